@@ -1,0 +1,1 @@
+"""Readings as NumPy arrays: regular series, training crops, simulated homes."""

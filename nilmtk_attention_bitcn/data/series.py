@@ -1,0 +1,153 @@
+"""From timestamped readings to regular, gap-free stretches, and back.
+
+Time is counted in slots: whole sample periods since 1970.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Watts = NDArray[np.float32]
+Slots = NDArray[np.int64]
+
+BRIDGED_SECONDS = 180
+"""A gap is bridged if it lasts no longer than this, or is a single missing reading."""
+
+PERIOD_TOLERANCE = 1.1
+"""Meter clocks drift, so a period this much longer than another still counts as the same."""
+
+MAX_WATTS = 1e9
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Consecutive slots of one house, with no long gap."""
+
+    start: int
+    mains: Watts
+    appliances: Watts
+    """A row a slot and a column an appliance; NaN where it was not metered."""
+
+    def __len__(self) -> int:
+        return len(self.mains)
+
+    def cut(self, first: int, last: int) -> "Stretch":
+        return Stretch(self.start + first, self.mains[first:last], self.appliances[first:last])
+
+    def widened(self, appliances: int) -> "Stretch":
+        """With unmetered columns added, up to this number."""
+        missing = appliances - self.appliances.shape[1]
+        if not missing:
+            return self
+        labels = np.pad(self.appliances, ((0, 0), (0, missing)), constant_values=np.nan)
+        return replace(self, appliances=labels)
+
+
+def check_readings(readings: pd.Series, what: str) -> None:
+    """Refuse anything but timestamped watts. NaN is a missing reading."""
+    if readings.empty:
+        return
+    if not isinstance(readings.index, pd.DatetimeIndex):
+        raise TypeError(f"{what} needs a DatetimeIndex, not a {type(readings.index).__name__}.")
+    if readings.index.hasnans:
+        raise ValueError(f"{what} has rows without a timestamp.")
+    if not pd.api.types.is_numeric_dtype(readings) and readings.notna().any():
+        raise TypeError(f"{what} must hold watts as numbers, not {readings.dtype} values.")
+    impossible = np.abs(_as_array(readings)) > MAX_WATTS
+    if impossible.any():
+        row = impossible.argmax()
+        raise ValueError(
+            f"{what} has infinite or impossibly large values, "
+            f"the first at {readings.index[row]}: {readings.iloc[row]}."
+        )
+
+
+def sample_period(index: pd.Index) -> float | None:
+    """The usual seconds between rows, or None if there are too few rows to show it."""
+    if len(index) < 3:
+        return None
+    steps = np.diff(np.sort(_nanoseconds(index), kind="stable")) / 1e9
+    steps = steps[steps > 0]
+    # The commonest step is not moved by holes, and rounding takes out a logger's jitter.
+    counts = pd.Series(np.where(steps < 0.9, steps.round(3), steps.round())).value_counts()
+    if len(steps) >= 10:
+        return float(counts.idxmax() if counts.max() > len(steps) / 10 else np.median(steps))
+    return float(counts.idxmax()) if len(steps) and counts.max() > 1 else None
+
+
+def check_not_coarser(readings: pd.Series, period: float, what: str) -> None:
+    found = sample_period(readings.dropna().index)
+    if found is not None and found > period * PERIOD_TOLERANCE:
+        raise ValueError(
+            f"{what} has a reading every {found:g} s, but the model needs one every {period:g} s "
+            f"or faster. Use finer data, or train a model at {found:g} s."
+        )
+
+
+def to_stretches(
+    mains: pd.Series, period: float, appliances: Sequence[pd.Series] = ()
+) -> list[Stretch]:
+    """Resample by mean, hold the last mains reading over short gaps and split at long ones."""
+    slots, watts = _slot_means(mains, period)
+    if not len(slots):
+        return []
+    held = np.diff(slots, append=slots[-1] + 1)
+    long_gap = held > 1 + max(1, BRIDGED_SECONDS // period)
+    held[long_gap] = 1
+    firsts = np.append(0, np.flatnonzero(long_gap) + 1)
+    pieces = np.split(np.repeat(watts, held), np.cumsum(held)[firsts[1:] - 1])
+
+    starts, lengths = slots[firsts], np.array([len(piece) for piece in pieces])
+    labels = np.full((lengths.sum(), len(appliances)), np.nan, np.float32)
+    for column, readings in enumerate(appliances):
+        label_slots, label_watts = _slot_means(readings, period)
+        rows = _rows_of(label_slots, starts, lengths)
+        labels[rows[rows >= 0], column] = label_watts[rows >= 0]
+    label_pieces = np.split(labels, np.cumsum(lengths)[:-1])
+    return [Stretch(*parts) for parts in zip(starts.tolist(), pieces, label_pieces, strict=True)]
+
+
+def on_index(values: Watts, stretches: Sequence[Stretch], index: pd.Index, period: float) -> Watts:
+    """Look up rows, given one for each slot of the stretches, by time. Long gaps give NaN."""
+    if not stretches:
+        return np.full((len(index), values.shape[1]), np.nan, np.float32)
+    starts = np.array([stretch.start for stretch in stretches])
+    lengths = np.array([len(stretch) for stretch in stretches])
+    rows = _rows_of(_slots(index, period), starts, lengths)
+    found = values[rows]
+    found[rows < 0] = np.nan
+    return found
+
+
+def _rows_of(slots: Slots, starts: Slots, lengths: Slots) -> Slots:
+    """Where each slot lies in the stretches laid end to end, or -1 if in none of them."""
+    stretch = np.searchsorted(starts, slots, side="right") - 1
+    offset = slots - starts[stretch]
+    inside = (stretch >= 0) & (offset < lengths[stretch])
+    return np.where(inside, (np.cumsum(lengths) - lengths)[stretch] + offset, -1)
+
+
+def _slot_means(readings: pd.Series, period: float) -> tuple[Slots, Watts]:
+    readings = readings.dropna()
+    if readings.empty:
+        return np.empty(0, np.int64), np.empty(0, np.float32)
+    slots, watts = _slots(readings.index, period), _as_array(readings)
+    if (np.diff(slots) > 0).all():
+        return slots, watts
+    means = pd.Series(watts).groupby(slots).mean()
+    return means.index.to_numpy(), means.to_numpy()
+
+
+def _slots(index: pd.DatetimeIndex, period: float) -> Slots:
+    return _nanoseconds(index) // round(period * 1e9)
+
+
+def _nanoseconds(index: pd.DatetimeIndex) -> NDArray[np.int64]:
+    return index.as_unit("ns").asi8
+
+
+def _as_array(readings: pd.Series) -> Watts:
+    return readings.to_numpy(np.float32, na_value=np.nan)

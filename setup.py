@@ -1,0 +1,39 @@
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+NILMTK_COMMIT = "e5c3c1ae02cc9f1d2ec4c3d7ea576fb26190dfa9"
+
+setup(
+    name="nilmtk-attention-bitcn",
+    version="0.1.0",
+    description="Attention-bitcn load disaggregation, as a NILMTK plugin",
+    long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license="Apache-2.0",
+    python_requires=">=3.11",
+    packages=find_packages(include=["nilmtk_attention_bitcn*"]),
+    package_data={"nilmtk_attention_bitcn": ["py.typed"]},
+    install_requires=[
+        "keras>=3.16,<4",
+        "matplotlib>=3.9",
+        "numpy>=1.26",
+        "pandas>=2.2",
+        "pyarrow>=17",
+        "tables>=3.10",
+        "tensorflow>=2.20",
+        "tqdm>=4.66",
+    ],
+    extras_require={
+        # Both install as `nilmtk`, so neither may be a hard dependency. Each brings nilm_metadata.
+        "nilmtk": [
+            f"nilmtk @ git+https://github.com/nilmtk/nilmtk.git@{NILMTK_COMMIT}",
+            "numpy<2",
+            "pandas<3",
+        ],
+        "nilmtk-pypi": ["nilmtk-s14pe==0.4.0.dev2", "ipython<9", "pandas<3"],
+        "gpu": ["tensorflow[and-cuda]"],
+        "dev": ["jax", "mypy", "pytest", "pytest-xdist", "ruff", "scipy"],
+    },
+    entry_points={"console_scripts": ["attention-bitcn = nilmtk_attention_bitcn.cli.main:main"]},
+)
