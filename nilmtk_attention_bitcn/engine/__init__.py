@@ -1,0 +1,1 @@
+"""Training, prediction and saving, on plain pandas objects."""

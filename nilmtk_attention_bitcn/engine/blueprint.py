@@ -1,0 +1,102 @@
+"""Everything about a model except its weights, and the Keras model that it describes."""
+
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import keras
+from keras import layers
+
+from nilmtk_attention_bitcn.config import SHORTEST_SEQUENCE, Options
+from nilmtk_attention_bitcn.data.profiles import Profile, ZScore
+from nilmtk_attention_bitcn.networks.base import Network
+from nilmtk_attention_bitcn.networks.inputs import MainsFeatures, usable_reach
+from nilmtk_attention_bitcn.networks.readouts import GatedReadout, ZScoreReadout
+from nilmtk_attention_bitcn.recipes import RECIPES, Recipe
+
+PAPER_WINDOW = 599
+INPUT_REACH = 2186
+
+# Between these periods context is the same number of samples; beyond, the same time.
+FINE_PERIOD, COARSE_PERIOD = 6, 120
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    network: Network
+    recipe: str
+    period: float
+    """Seconds a sample."""
+    input_reach: int
+    """Samples on each side that the input features use up."""
+    window: int | None
+    """The window's length in the literal procedure; None on the shared pass."""
+    mains_column: tuple[str, ...] = ()
+    mains: ZScore = ZScore()
+    profiles: tuple[Profile, ...] = ()
+    steps_trained: int = 0
+
+    def __post_init__(self) -> None:
+        if self.recipe not in RECIPES or not self.period > 0:
+            raise ValueError(f"there is no {self.recipe!r} recipe at a period of {self.period} s")
+
+    @property
+    def reach(self) -> int:
+        """How many samples on each side of an estimate it depends on."""
+        return (self.window - 1) // 2 if self.window else self.input_reach + self.network.reach
+
+    def build(self, seed: int) -> keras.Model:
+        """Mains to estimates, in watts. The output is `input_reach` shorter at each end."""
+        count = len(self.profiles)
+        mains = keras.Input((None, 1))
+        with _seeded(seed):
+            if self.recipe == "paper":
+                scale = 1 / self.mains.std
+                x = layers.Rescaling(scale, -self.mains.mean * scale)(mains)
+                z_scores = layers.Dense(count, name="head")(self.network(x))
+                return keras.Model(mains, ZScoreReadout(count)(z_scores))
+            x, levels = MainsFeatures(self.input_reach)(mains)
+            units = count * GatedReadout.channels(levels.shape[-1])
+            heads = layers.Dense(units, kernel_initializer="zeros", name="head")(self.network(x))
+            return keras.Model(mains, GatedReadout(count)([heads, levels]))
+
+
+def plan(network: Network, options: Options, recipe: Recipe, period: float) -> Blueprint:
+    """Size a new model for the options and the data's period. It has no appliances yet."""
+    input_reach = 0
+    if recipe.is_paper:
+        network = network.as_in_paper()
+    else:
+        zoom = context_zoom(period)
+        network = network.reaching(round(network.reach * zoom))
+        input_reach = usable_reach(max(1, INPUT_REACH * zoom) if recipe.reads_baselines else 1)
+    if options.filters:
+        network = replace(network, filters=int(options.filters))  # type: ignore[type-var]
+
+    length = int(options.sequence_length or (PAPER_WINDOW if options.windowed else 0))
+    allowed = (length - 1) // 2
+    if length and input_reach + network.reach > allowed:
+        spare = allowed - SHORTEST_SEQUENCE // 2
+        input_reach = usable_reach(min(input_reach, (spare + 1) // 2))
+        if not options.windowed:
+            network = network.reaching(min(network.reach, allowed - input_reach))
+    return Blueprint(
+        network, recipe.name, period, input_reach, length if options.windowed else None
+    )
+
+
+def context_zoom(period: float) -> float:
+    """How many times the usual number of samples a model should see at this period."""
+    return min(max(period, FINE_PERIOD), COARSE_PERIOD) / max(period, 1)
+
+
+@contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    """Keras seeds new layers from Python's generator. The caller gets its own state back."""
+    state = random.getstate()
+    random.seed(int(seed))
+    try:
+        yield
+    finally:
+        random.setstate(state)

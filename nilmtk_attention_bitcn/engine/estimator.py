@@ -1,0 +1,236 @@
+"""One model's whole life on plain pandas objects: fit, predict, save and load."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+import keras
+import numpy as np
+import pandas as pd
+from tqdm.auto import tqdm
+
+from nilmtk_attention_bitcn.appliances import Name
+from nilmtk_attention_bitcn.config import Options, suggestion
+from nilmtk_attention_bitcn.data import replay, series
+from nilmtk_attention_bitcn.data.houses import House, hold_out
+from nilmtk_attention_bitcn.data.profiles import Profile, thresholds
+from nilmtk_attention_bitcn.data.runs import runs_table
+from nilmtk_attention_bitcn.data.series import Stretch, Watts
+from nilmtk_attention_bitcn.engine import preparation, saving
+from nilmtk_attention_bitcn.engine.blueprint import Blueprint, plan
+from nilmtk_attention_bitcn.engine.devices import choose_device
+from nilmtk_attention_bitcn.engine.model import Model
+from nilmtk_attention_bitcn.engine.prediction import predict, split_like
+from nilmtk_attention_bitcn.engine.schedule import schedule
+from nilmtk_attention_bitcn.engine.training import train, undone_on_failure
+from nilmtk_attention_bitcn.networks.base import Network
+from nilmtk_attention_bitcn.recipes import RECIPES, Recipe
+
+
+class Estimator:
+    """Trains any network, and estimates from the mains what each appliance used."""
+
+    def __init__(self, network: Network, options: Options | None = None) -> None:
+        self.network, self.options = network, options or Options()
+        self.device = choose_device(self.options.device)
+        self.validation_errors: list[float] = []
+        self._model: Model | None = None
+        self._earlier_chunks: list[Stretch] = []
+        if self.options.pretrained_model_path:
+            self.load(self.options.pretrained_model_path)
+        if self.options.save_model_path:
+            saving.check_can_save(Path(self.options.save_model_path).expanduser())
+        if idle := self._idle_options():
+            warnings.warn(f"These options have no effect here: {', '.join(idle)}.", stacklevel=3)
+
+    @property
+    def is_trained(self) -> bool:
+        return self._model is not None
+
+    @property
+    def model(self) -> Model:
+        if self._model is None:
+            raise RuntimeError(
+                "The model is not trained. Fit it on data that has usable rows, or load a saved "
+                "one with pretrained_model_path."
+            )
+        return self._model
+
+    @property
+    def blueprint(self) -> Blueprint:
+        return self.model.blueprint
+
+    @property
+    def recipe(self) -> Recipe:
+        """The options', unless a loaded model was made under the other."""
+        asked = self.options.recipe or "default"
+        recipe = RECIPES[asked] if isinstance(asked, str) else asked
+        made_under = self.blueprint.recipe if self.is_trained else recipe.name
+        return recipe if recipe.name == made_under else RECIPES[made_under]
+
+    def fit(self, houses: Sequence[House], validation: Sequence[House] = ()) -> None:
+        """Train, going on from any earlier fit. Without `validation`, rows are held out."""
+        period = self._period(houses, "training")
+        self._period(validation, "validation")
+        if period is None or not any(house.has_readings for house in houses):
+            raise ValueError(
+                "There are no usable rows to train on: no house has both appliance readings and "
+                "enough mains readings to show a sample period."
+            )
+        profiles = self._profiles(houses)
+        names = [profile.name for profile in profiles]
+        by_house = preparation.usable_stretches(houses, names, period, "training")
+        stretches = [stretch for house in by_house for stretch in house]
+        profiles = preparation.updated_profiles(profiles, stretches, self.options, self.recipe)
+        if validation:
+            by_house = preparation.usable_stretches(validation, names, period, "validation")
+            held_out = [stretch for house in by_house for stretch in house]
+        else:
+            fraction = self.options.validation_fraction
+            stretches, held_out = hold_out(by_house, fraction, thresholds(profiles))
+        if self.options.n_epochs != 0:
+            self._train(houses, period, profiles, stretches, held_out, chunk_rows=None)
+            _name_the_never_on(self.blueprint.profiles)
+
+    def fit_chunk(self, houses: Sequence[House]) -> None:
+        """Train briefly on one chunk of a larger data set. An empty chunk is skipped."""
+        period = self._period(houses, "training")
+        if period is None:
+            return
+        profiles = self._profiles(houses)
+        names = [profile.name for profile in profiles]
+        chunk = [each for house in houses for each in house.stretches(names, period, "the chunk")]
+        if not chunk:
+            return
+        stretches = [*(each.widened(len(names)) for each in self._earlier_chunks), *chunk]
+        profiles = preparation.updated_profiles(profiles, stretches, self.options, self.recipe)
+        self._train(houses, period, profiles, stretches, [], chunk_rows=sum(map(len, chunk)))
+        self._earlier_chunks = replay.remembered(stretches, self.blueprint.steps_trained)
+
+    def predict(self, mains: pd.Series) -> pd.DataFrame:
+        """Watts on the input's index, a column an appliance. NaN inside long gaps."""
+        stretches, estimates = self._estimate(mains)
+        watts = series.on_index(estimates, stretches, mains.index, self.blueprint.period)
+        names = pd.Index([profile.name for profile in self._outputs()], tupleize_cols=False)
+        return pd.DataFrame(watts, mains.index, names)
+
+    def states(self, mains: pd.Series) -> pd.DataFrame:
+        """Whether each appliance is on, at its learned threshold. NA inside long gaps."""
+        watts = self.predict(mains)
+        on = watts >= np.array([each.state_threshold for each in self._outputs()], np.float32)
+        return on.astype("boolean").mask(watts.isna())
+
+    def runs(self, mains: pd.Series) -> pd.DataFrame:
+        """A row for each spell in which an appliance is on: appliance, start, end, energy_kwh."""
+        stretches, estimates = self._estimate(mains)
+        estimated = [
+            replace(stretch, appliances=watts)
+            for stretch, watts in zip(stretches, split_like(estimates, stretches), strict=True)
+        ]
+        zone = getattr(mains.index, "tz", None)
+        return runs_table(estimated, self._outputs(), self.blueprint.period, zone)
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        saving.save(self.model, Path(folder).expanduser())
+
+    def load(self, folder: str | PathLike[str]) -> None:
+        with keras.device(self.device):
+            model = saving.load(Path(folder).expanduser())
+        if not self.network.is_variant_of(model.blueprint.network):
+            raise ValueError(
+                f"The model in {folder} is another network: {model.blueprint.network}. "
+                "Load it with the class that saved it."
+            )
+        self._model, self._earlier_chunks = model, []
+
+    def _period(self, houses: Sequence[House], role: str) -> float | None:
+        """The period to train at, once the houses have been checked."""
+        for number, house in enumerate(houses, start=1):
+            house.check(preparation.house_label(role, number, len(houses)))
+        return self.blueprint.period if self.is_trained else preparation.common_period(houses)
+
+    def _profiles(self, houses: Sequence[House]) -> tuple[Profile, ...]:
+        """Those of the known appliances, then blank ones for any that are new."""
+        known = {each.name: each for each in self.blueprint.profiles} if self.is_trained else {}
+        names = dict.fromkeys([*known, *(name for house in houses for name in house.appliances)])
+        _check_known(self.options.appliances or [], list(names))
+        return tuple(known.get(name, Profile(name)) for name in names)
+
+    def _train(
+        self,
+        houses: Sequence[House],
+        period: float,
+        profiles: tuple[Profile, ...],
+        training: Sequence[Stretch],
+        validation: Sequence[Stretch],
+        *,
+        chunk_rows: int | None,
+    ) -> None:
+        options, recipe, is_chunk = self.options, self.recipe, chunk_rows is not None
+        with keras.device(self.device), undone_on_failure(self._model):
+            if self._model is None:
+                mains = next(house.mains for house in houses if house.has_readings)
+                blueprint = replace(
+                    plan(self.network, options, recipe, period),
+                    mains_column=preparation.column_name(mains),
+                    mains=preparation.mains_z_score(training, options),
+                    profiles=profiles,
+                )
+                model = Model(blueprint, options.seed)
+            else:
+                training = preparation.with_own_labels(self._model, training)
+                model = self._model.with_profiles(profiles, options.seed)
+            rows = chunk_rows or sum(map(len, training))
+            steps = schedule(model.blueprint, options, recipe, rows, chunk=is_chunk)
+            with tqdm(
+                desc=f"Training with {keras.backend.backend()} on {self.device}",
+                total=steps.steps,
+                unit="step",
+                mininterval=1,
+                leave=not is_chunk,
+                disable=not options.verbose,
+            ) as bar:
+                errors = train(model, training, validation, recipe, steps, options.seed, bar)
+        self._model, self.validation_errors = model, errors
+        if options.save_model_path:
+            self.save(options.save_model_path)
+
+    def _estimate(self, mains: pd.Series) -> tuple[list[Stretch], Watts]:
+        blueprint, outputs = self.blueprint, self._outputs()
+        series.check_readings(mains, "The mains")
+        series.check_not_coarser(mains, blueprint.period, "The mains")
+        _name_the_never_on(outputs)
+        stretches = series.to_stretches(mains, blueprint.period)
+        with keras.device(self.device):
+            estimates = predict(self.model, stretches)
+        return stretches, estimates[:, [blueprint.profiles.index(each) for each in outputs]]
+
+    def _outputs(self) -> list[Profile]:
+        profiles = {profile.name: profile for profile in self.blueprint.profiles}
+        _check_known(self.options.appliances or [], list(profiles))
+        return [profiles[name] for name in self.options.appliances or profiles]
+
+    def _idle_options(self) -> list[str]:
+        options = self.options
+        windowed = self.blueprint.window if self.is_trained else options.windowed
+        idle = [] if windowed else ["batch_size"]
+        if self.is_trained or not self.recipe.is_paper:
+            idle += ["mains_mean", "mains_std", "appliance_params"]
+        if self.is_trained:
+            idle += ["sequence_length", "filters"]
+            idle += ["windowed"] * (options.windowed != bool(windowed))
+            idle += ["recipe"] * (options.recipe not in (self.recipe, self.recipe.name))
+        return options.given(*idle)
+
+
+def _check_known(wanted: Sequence[Name], known: Sequence[Name]) -> None:
+    for name in wanted:
+        if name not in known:
+            raise ValueError(f"The model has no appliance {name!r}. {suggestion(name, known)}")
+
+
+def _name_the_never_on(profiles: Sequence[Profile]) -> None:
+    if names := [profile.name for profile in profiles if not profile.was_on]:
+        warnings.warn(f"Never on in the training data, so estimated at 0 W: {names}.", stacklevel=1)

@@ -1,0 +1,75 @@
+"""How much to train, in what batches, and how fast."""
+
+import math
+from dataclasses import dataclass
+
+from nilmtk_attention_bitcn.config import Options
+from nilmtk_attention_bitcn.data.crops import BatchShape
+from nilmtk_attention_bitcn.engine.blueprint import Blueprint, context_zoom
+from nilmtk_attention_bitcn.recipes import Recipe
+
+SAMPLES_A_STEP = 4096
+CROP = 1024
+PAPER_BATCH = 128
+
+SHORTEST_EPOCH = 250
+"""Steps. With fewer, a dictionary that asks for one epoch would not beat always-off."""
+
+# Left to itself, the default recipe makes this many passes, within these numbers of steps.
+PASSES, FEWEST_STEPS, MOST_STEPS = 100, 1500, 4000
+
+CHUNK_PASSES = 16
+"""Over each chunk, until the model has had the fewest steps; after that, one."""
+
+
+@dataclass(frozen=True)
+class Schedule:
+    shape: BatchShape
+    epochs: int
+    steps_per_epoch: int
+    peak_rate: float
+    anneals: bool
+
+    @property
+    def steps(self) -> int:
+        return self.epochs * self.steps_per_epoch
+
+    def learning_rate(self, step: int) -> float:
+        """A short rise and half a cosine, or else constant."""
+        if not self.anneals:
+            return self.peak_rate
+        progress = (step + 0.5) / self.steps
+        return self.peak_rate * min(progress / 0.05, (1 + math.cos(math.pi * progress)) / 2)
+
+    def is_settled(self, step: int) -> bool:
+        """Whether these weights may be kept. Earlier ones validate well mostly by luck."""
+        return not self.anneals or step >= 0.75 * self.steps
+
+
+def schedule(
+    blueprint: Blueprint, options: Options, recipe: Recipe, rows: int, *, chunk: bool
+) -> Schedule:
+    shape = batch_shape(blueprint, options)
+    one_pass = math.ceil(rows / (shape.crops * shape.scored))
+    if chunk:
+        young = not recipe.is_paper and blueprint.steps_trained < FEWEST_STEPS
+        epochs, steps = 1, one_pass * (CHUNK_PASSES if young and not blueprint.window else 1)
+    else:
+        literal = recipe.is_paper and blueprint.window
+        steps = one_pass if literal else max(one_pass, SHORTEST_EPOCH)
+        budget = min(max(PASSES * one_pass, FEWEST_STEPS), MOST_STEPS)
+        chosen = recipe.n_epochs if recipe.is_paper else max(1, budget // steps)
+        epochs = options.n_epochs or chosen
+    rate = options.learning_rate or recipe.learning_rate
+    if recipe.anneals:
+        # The more a model has learned, the less new data may overwrite.
+        rate /= math.sqrt(1 + blueprint.steps_trained / 1000)
+    return Schedule(shape, int(epochs), int(options.steps_per_epoch or steps), rate, recipe.anneals)
+
+
+def batch_shape(blueprint: Blueprint, options: Options) -> BatchShape:
+    if blueprint.window:
+        return BatchShape(int(options.batch_size or PAPER_BATCH), 1, blueprint.reach)
+    zoom = 1 if blueprint.recipe == "paper" else context_zoom(blueprint.period)
+    crops = max(1, round(SAMPLES_A_STEP / (CROP * zoom)))
+    return BatchShape(crops, SAMPLES_A_STEP // crops, blueprint.input_reach)

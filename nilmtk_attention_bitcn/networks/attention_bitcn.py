@@ -1,0 +1,69 @@
+"""The network of Shu et al. 2023."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from keras import layers, ops
+
+from nilmtk_attention_bitcn.networks.base import Network
+from nilmtk_attention_bitcn.networks.layers import DilatedConv, LevelAttention, Tensor, tanh_gelu
+
+ACTIVATIONS = {"gelu": tanh_gelu, "relu": ops.relu}
+
+
+@dataclass(frozen=True)
+class AttentionBiTCNNetwork(Network):
+    filters: int = 24
+    dilations: tuple[int, ...] = (1, 2, 4, 8, 16, 32, 64, 128)
+    activation: str = "gelu"
+    heads: int = 6
+    """With none, there is no attention."""
+    dropout: float = 0.3
+    bypass: bool = True
+    """Whether the blocks' outputs also go round the attention."""
+
+    def __call__(self, x: Tensor) -> Tensor:
+        x = layers.Dense(self.filters, name="stem")(x)
+        levels = []
+        for number, dilation in enumerate(self.dilations):
+            x = residual_block(x, dilation, self.activation, name=f"block{number}")
+            levels.append(x)
+        if not self.heads:
+            return layers.Concatenate()(levels)
+        head_size = max(1, self.filters // 32)
+        attended = LevelAttention(self.heads, head_size, self.dropout, name="attention")(levels)
+        return layers.Concatenate()([*levels, attended]) if self.bypass else attended
+
+    @property
+    def reach(self) -> int:
+        return 2 * sum(self.dilations)
+
+    def reaching(self, reach: int) -> Self:
+        """Dilations still grow geometrically from 1, to another largest value."""
+        for largest in range(reach // 2, 1, -1):
+            dilations = np.geomspace(1, largest, len(self.dilations)).round().astype(int)
+            if 2 * dilations.sum() <= reach:
+                return replace(self, dilations=tuple(dilations.tolist()))
+        return replace(self, dilations=(1,) * len(self.dilations))
+
+    def as_in_paper(self) -> Self:
+        return replace(self, filters=128, bypass=False)
+
+    def is_variant_of(self, other: Network) -> bool:
+        return (
+            isinstance(other, AttentionBiTCNNetwork)
+            and other.activation == self.activation
+            and other.heads == self.heads
+        )
+
+
+def residual_block(x: Tensor, dilation: int, activation: str, *, name: str) -> Tensor:
+    """Two dilated convolutions that see past and future, added to their input (eq. 7)."""
+    y = x
+    for unit in range(2):
+        y = DilatedConv(x.shape[-1], dilation, name=f"{name}_conv{unit}")(y)
+        # Keras's momentum of 0.99 would leave the statistics behind in a short training.
+        y = layers.BatchNormalization(momentum=0.95, name=f"{name}_norm{unit}")(y)
+        y = layers.Activation(ACTIVATIONS[activation])(y)
+    return x + y

@@ -1,0 +1,130 @@
+from dataclasses import replace
+
+import keras
+import numpy as np
+import pytest
+from helpers import SMALL, random_model
+from scipy import ndimage
+
+from nilmtk_attention_bitcn.config import Options
+from nilmtk_attention_bitcn.data.series import Stretch
+from nilmtk_attention_bitcn.engine.blueprint import plan
+from nilmtk_attention_bitcn.engine.model import Model
+from nilmtk_attention_bitcn.engine.prediction import predict
+from nilmtk_attention_bitcn.networks.attention_bitcn import AttentionBiTCNNetwork
+from nilmtk_attention_bitcn.networks.inputs import MainsFeatures
+from nilmtk_attention_bitcn.networks.layers import DilatedConv, LevelAttention
+from nilmtk_attention_bitcn.recipes import DEFAULT, PAPER
+
+FULL = AttentionBiTCNNetwork()
+
+
+def noise(*shape, seed=0):
+    return np.random.default_rng(seed).normal(size=shape).astype("float32")
+
+
+def stretches(*lengths):
+    return [
+        Stretch(0, np.abs(noise(length, seed=length)) * 800, np.empty((length, 0)))
+        for length in lengths
+    ]
+
+
+def test_the_dilated_convolution_is_keras_own():
+    x, ours = noise(2, 50, 3), DilatedConv(5, 4, name="conv")
+    result = ours(x)
+    kernel = np.reshape(ours.kernel.numpy(), (3, 3, 5))
+    expected = keras.ops.conv(x, kernel, padding="same", dilation_rate=4)
+    np.testing.assert_allclose(result, expected, atol=1e-5)
+
+
+def test_the_attention_is_keras_own_across_levels():
+    levels, ours = list(noise(8, 2, 5, 16)), LevelAttention(6, 3, 0.3, name="attention")
+    result = np.reshape(ours(levels), (10, 3, 8, 6))
+    theirs = keras.layers.MultiHeadAttention(6, 3, use_bias=False, output_shape=18)
+    tokens = np.stack(levels, axis=2).reshape(10, 8, 16)
+    theirs(tokens, tokens)
+    kernels = [each.reshape(16, 3, 6).transpose(0, 2, 1) for each in ours.get_weights()]
+    theirs.set_weights([*kernels, np.eye(18).reshape(6, 3, 18)])
+    expected = np.reshape(theirs(tokens, tokens), (10, 8, 6, 3))
+    np.testing.assert_allclose(result.transpose(0, 2, 3, 1), expected, atol=1e-5)
+
+
+def test_attention_drops_weights_in_training_only():
+    levels, attention = list(noise(8, 2, 5, 16)), LevelAttention(6, 1, 0.3, name="attention")
+    np.testing.assert_array_equal(attention(levels), attention(levels))
+    assert not np.allclose(attention(levels, training=True), attention(levels))
+
+
+def test_baselines_are_morphological_openings():
+    mains = np.abs(noise(400)) * 500
+    _, levels = MainsFeatures(80)(mains[None, :, None])
+    expected = [ndimage.grey_opening(mains, width)[80:-80] for width in (1, 9, 27, 81)]
+    np.testing.assert_array_equal(np.array(levels)[0].T, expected)
+
+
+def test_the_papers_recipe_has_the_papers_size():
+    blueprint = plan(FULL, Options(), PAPER, 30)
+    assert (blueprint.network.filters, blueprint.network.heads) == (128, 6)
+    assert blueprint.network.dilations == (1, 2, 4, 8, 16, 32, 64, 128)
+    assert 2 * blueprint.reach + 1 == 1021
+
+
+@pytest.mark.parametrize("recipe", [DEFAULT, PAPER])
+def test_the_context_fits_any_sequence_length(recipe):
+    for length in [*range(33, 140), 299, 599, 1020, 1021, 1500]:
+        seen = 2 * plan(FULL, Options(sequence_length=length), recipe, 6).reach + 1
+        assert min(0.7 * length, 1021) <= seen <= length
+
+
+def test_windows_leave_the_dilations_alone():
+    blueprint = plan(FULL, Options(windowed=True, sequence_length=99), PAPER, 6)
+    assert blueprint.network.dilations == FULL.dilations
+
+
+def test_the_context_follows_the_period():
+    hours = {
+        period: plan(FULL, Options(), DEFAULT, period).reach * period / 3600
+        for period in (1, 6, 900)
+    }
+    assert 1 < hours[1] <= hours[6] < hours[900] < 96
+
+
+@pytest.mark.parametrize(("recipe", "length"), [("paper", 99), ("default", 33), ("default", 99)])
+def test_an_estimate_depends_on_nothing_beyond_the_stated_reach(recipe, length):
+    model = random_model(FULL, recipe=recipe, sequence_length=length, filters=8)
+    mains, reach = np.abs(noise(1, 401, 1)) * 800, model.blueprint.reach
+    changed = mains.copy()
+    changed[0, 200] = 1e5
+    differs = (np.array(model.keras(mains)) != np.array(model.keras(changed))).any(axis=(0, 2))
+    distances = np.abs(np.flatnonzero(differs) + model.blueprint.input_reach - 200)
+    assert reach / 2 < distances.max() <= reach
+
+
+@pytest.mark.parametrize("recipe", ["paper", "default"])
+def test_the_shared_pass_equals_the_windowed_reference(recipe):
+    shared = random_model(FULL, recipe=recipe, filters=8, sequence_length=1021)
+    windowed = Model(replace(shared.blueprint, window=1021))
+    windowed.set_weights(shared.weights())
+    pieces = stretches(1100, 1, 40)
+    expected = predict(windowed, pieces)
+    assert expected.std(axis=0).min() > 1
+    np.testing.assert_allclose(predict(shared, pieces), expected, rtol=1e-5, atol=1e-2)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return random_model(replace(SMALL, heads=6))
+
+
+@pytest.mark.parametrize("tile", [61, 2048])
+def test_the_tile_size_does_not_change_the_result(model, tile):
+    pieces = stretches(5000, 3, 700)
+    expected = predict(model, pieces)
+    np.testing.assert_allclose(predict(model, pieces, tile), expected, rtol=1e-5, atol=1e-2)
+
+
+def test_no_stretch_sees_another(model):
+    pieces = stretches(300, 2, 20_000, 50)
+    alone = np.concatenate([predict(model, [piece]) for piece in pieces])
+    np.testing.assert_allclose(predict(model, pieces), alone, rtol=1e-5, atol=1e-2)

@@ -1,0 +1,132 @@
+import io
+import json
+import multiprocessing
+import os
+import pickle
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import SMALL, estimator, random_model, same_weights
+
+from nilmtk_attention_bitcn.config import Options
+from nilmtk_attention_bitcn.engine import saving
+from nilmtk_attention_bitcn.engine.estimator import Estimator
+from nilmtk_attention_bitcn.networks.attention_bitcn import AttentionBiTCNNetwork
+
+RELEASED = Path(__file__).parents[1] / "saved_models"
+
+
+@pytest.fixture(scope="module")
+def model():
+    model = random_model(SMALL)
+    kettle, fridge = model.blueprint.profiles
+    profiles = (kettle, replace(fridge, name=("fridge", 2)))
+    model.blueprint = replace(model.blueprint, profiles=profiles, mains_column=("power", "active"))
+    return model
+
+
+@pytest.fixture
+def folder(model, tmp_path):
+    saving.save(model, tmp_path / "new" / "model")
+    return tmp_path / "new" / "model"
+
+
+def edit(folder, **changes):
+    path = folder / saving.MANIFEST
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+def weights_file(folder):
+    return next(folder.glob("weights-*"))
+
+
+def test_a_model_comes_back_whole(model, folder):
+    loaded = saving.load(folder)
+    assert loaded.blueprint == model.blueprint
+    assert same_weights(loaded.weights(), model.weights())
+
+
+@pytest.mark.parametrize("name", ["format1-default", "format1-paper"])
+def test_models_of_earlier_releases_give_the_same_estimates(name):
+    expected = pd.read_csv(RELEASED / name / "expected.csv", index_col="time", parse_dates=True)
+    model = Estimator(AttentionBiTCNNetwork(), Options(pretrained_model_path=RELEASED / name))
+    estimates = model.predict(expected.pop("mains"))
+    assert expected.std().min() > 10
+    np.testing.assert_allclose(estimates[list(expected)], expected, atol=0.1)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda f: (f / saving.MANIFEST).unlink(), "not a model of"),
+        (lambda f: (f / saving.MANIFEST).write_text("[1]"), "not a model of"),
+        (lambda f: (f / saving.MANIFEST).write_text('{"format'), "damaged.*not JSON"),
+        (lambda f: edit(f, version=2), r"newer format \(2\)"),
+        (lambda f: edit(f, profiles=3), "damaged"),
+        (lambda f: edit(f, period=0), "damaged"),
+        (lambda f: edit(f, recipe="other"), "damaged"),
+        (lambda f: edit(f, network={"type": "os.system"}), "damaged.*os.system"),
+        (lambda f: edit(f, network={"type": "AttentionBiTCNNetwork"}), "do not fit"),
+        (lambda f: weights_file(f).unlink(), "damaged.*weights-"),
+        (lambda f: weights_file(f).write_bytes(b"PK"), "damaged.*checksum"),
+    ],
+)
+def test_a_bad_folder_names_its_cause(folder, damage, message):
+    damage(folder)
+    with pytest.raises(ValueError, match=message):
+        saving.load(folder)
+
+
+def test_a_missing_folder_and_another_network_are_named(folder):
+    with pytest.raises(FileNotFoundError, match="no model folder"):
+        saving.load(folder / "absent")
+    with pytest.raises(ValueError, match="another network"):
+        estimator(replace(SMALL, activation="relu"), pretrained_model_path=folder)
+
+
+def test_pickled_weights_are_never_unpickled(folder, monkeypatch):
+    archive = io.BytesIO()
+    np.savez(archive, kernel=np.array([{}], dtype=object))
+    path = saving._weights_path(folder, archive.getvalue())
+    path.write_bytes(archive.getvalue())
+    edit(folder, weights=path.name)
+    monkeypatch.setattr(pickle, "load", lambda *_, **__: pytest.fail("unpickled"))
+    with pytest.raises(ValueError, match="damaged"):
+        saving.load(folder)
+
+
+def test_a_save_deletes_only_its_own_earlier_weights(folder):
+    earlier = weights_file(folder)
+    others = [folder / name for name in ("notes.txt", "model.json", f"weights-{'0' * 16}.npz")]
+    for path in others:
+        path.write_text("mine")
+    saving.save(random_model(SMALL, filters=4), folder)
+    assert not earlier.exists()
+    assert [path.read_text() for path in others] == ["mine"] * 3
+    assert len(list(folder.iterdir())) == 5
+
+
+def test_a_place_that_cannot_take_a_model_is_refused_before_training(tmp_path):
+    (tmp_path / saving.MANIFEST).write_text("mine")
+    with pytest.raises(FileExistsError, match="not a model's"):
+        estimator(save_model_path=tmp_path)
+    with pytest.raises(NotADirectoryError, match="is a file"):
+        estimator(save_model_path=tmp_path / saving.MANIFEST / "model")
+
+
+def save_and_die(folder):
+    """Die with no clean-up, when the new weights are in place and the manifest is not."""
+    rename = Path.replace
+    Path.replace = lambda old, new: os._exit(9) if new.suffix == ".json" else rename(old, new)
+    saving.save(random_model(SMALL, filters=4), folder)
+
+
+def test_a_killed_save_leaves_the_earlier_one_whole(model, folder):
+    process = multiprocessing.get_context("spawn").Process(target=save_and_die, args=[folder])
+    process.start()
+    process.join()
+    assert process.exitcode == 9
+    assert same_weights(saving.load(folder).weights(), model.weights())
