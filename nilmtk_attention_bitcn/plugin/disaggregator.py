@@ -1,0 +1,91 @@
+"""The engine, as NILMTK's `API` expects to find a model."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from typing import Any, ClassVar
+
+import nilmtk.api
+import pandas as pd
+from nilmtk.disaggregate import Disaggregator
+
+from nilmtk_attention_bitcn.config import Options
+from nilmtk_attention_bitcn.engine.estimator import Estimator
+from nilmtk_attention_bitcn.metrics import METRICS
+from nilmtk_attention_bitcn.networks.base import Network
+from nilmtk_attention_bitcn.plugin import frames
+from nilmtk_attention_bitcn.plugin.frames import ApplianceFrames, Frame
+
+# The API looks a metric up among its own module's names.
+for _name, _metric in METRICS.items():
+    vars(nilmtk.api).setdefault(_name, _metric)
+
+
+class NeuralDisaggregator(Disaggregator):
+    """A subclass sets `MODEL_NAME` and `network`. docs/options.md lists the `params`."""
+
+    MODEL_NAME: ClassVar[str]
+    network: ClassVar[Network]
+
+    def __init__(self, params: Mapping[str, Any] | None = None) -> None:
+        self._options = Options.parse(params)
+        self.estimator = Estimator(self.network, self._options)
+        self.chunk_wise_training = self._options.chunk_wise_training
+        self.load_model_path = self._options.pretrained_model_path
+        self.n_epochs = self._usual_epochs
+
+    def partial_fit(
+        self,
+        train_main: Sequence[Frame],
+        train_appliances: ApplianceFrames,
+        current_epoch: int | None = None,
+        **load_kwargs: Any,
+    ) -> None:
+        """Train, going on from any earlier fit. With `current_epoch`, the frames are a chunk."""
+        houses = frames.to_houses(train_main, train_appliances, self._mains_column)
+        if current_epoch is not None:
+            # The API has set this to 1, and would never set it back.
+            self.n_epochs = self._usual_epochs
+            self.estimator.fit_chunk(houses)
+            return
+        changed = {} if self.n_epochs == self._usual_epochs else {"n_epochs": self.n_epochs}
+        self.estimator.options = replace(self._options, **changed)  # type: ignore[arg-type]
+        self.estimator.fit(houses)
+
+    def disaggregate_chunk(self, test_mains: Sequence[Frame]) -> list[pd.DataFrame]:
+        """Watts for each frame, on its index: finite, and never negative."""
+        estimates = [self.estimator.predict(mains) for mains in self._mains(test_mains)]
+        if unknown := sum(int(each.iloc[:, 0].isna().sum()) for each in estimates):
+            warnings.warn(
+                f"{unknown} rows lie in long gaps of the mains, and are estimated at 0 W.",
+                stacklevel=2,
+            )
+        return [each.fillna(0) for each in estimates]
+
+    def states(self, test_mains: Sequence[Frame]) -> list[pd.DataFrame]:
+        """For each frame, whether each appliance is on. NA inside long gaps."""
+        return [self.estimator.states(mains) for mains in self._mains(test_mains)]
+
+    def runs(self, test_mains: Sequence[Frame]) -> list[pd.DataFrame]:
+        """For each frame, a table of runs: appliance, start, end and energy_kwh."""
+        return [self.estimator.runs(mains) for mains in self._mains(test_mains)]
+
+    def save_model(self, folder_name: str | PathLike[str]) -> None:
+        self.estimator.save(folder_name)
+
+    def load_model(self, folder_name: str | PathLike[str]) -> None:
+        self.estimator.load(folder_name)
+
+    @property
+    def _usual_epochs(self) -> int:
+        asked = self._options.n_epochs
+        return self.estimator.recipe.n_epochs if asked is None else int(asked)
+
+    @property
+    def _mains_column(self) -> tuple[str, ...]:
+        return self.estimator.blueprint.mains_column if self.estimator.is_trained else ()
+
+    def _mains(self, test_mains: Sequence[Frame]) -> list[pd.Series]:
+        frames.check_is_list(test_mains, "The mains")
+        return [frames.mains_power(frame, self._mains_column) for frame in test_mains]

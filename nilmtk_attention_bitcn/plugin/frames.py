@@ -1,0 +1,79 @@
+"""NILMTK's frames, which may hold several kinds of power or none, as plain Series."""
+
+import warnings
+from collections.abc import Sequence
+
+import pandas as pd
+
+from nilmtk_attention_bitcn.appliances import Name
+from nilmtk_attention_bitcn.data.houses import House
+from nilmtk_attention_bitcn.engine.preparation import column_name
+
+Frame = pd.DataFrame | pd.Series
+ApplianceFrames = Sequence[tuple[Name, Sequence[Frame]]]
+
+
+def to_houses(
+    mains: Sequence[Frame], appliances: ApplianceFrames, mains_column: tuple[str, ...]
+) -> list[House]:
+    """The arguments of `partial_fit`. Without a remembered column, the first house sets it."""
+    check_is_list(mains, "The mains")
+    names = [name for name, _ in appliances]
+    for name, frames in appliances:
+        check_is_list(frames, f"The readings of {name!r}")
+        if names.count(name) > 1:
+            raise ValueError(f"{name!r} is given twice.")
+        if len(frames) != len(mains):
+            raise ValueError(
+                f"{name!r} has {len(frames)} frames for {len(mains)} houses. Give an empty or "
+                "all-NaN frame for a house that does not meter it."
+            )
+    houses = []
+    for number, frame in enumerate(mains):
+        meters = {name: _power(frames[number]) for name, frames in appliances}
+        houses.append(House(mains_power(frame, mains_column), meters))
+        if houses[-1].has_readings:
+            mains_column = mains_column or column_name(houses[-1].mains)
+    return houses
+
+
+def mains_power(frame: Frame, remembered: tuple[str, ...]) -> pd.Series:
+    """The remembered column, or else the frame's only power, with a warning."""
+    for readings in _columns(frame):
+        if column_name(readings) == remembered:
+            return readings
+    readings = _power(frame)
+    if remembered and column_name(readings) and not readings.empty:
+        warnings.warn(
+            f"The model's mains column {remembered} is absent, so {column_name(readings)} is used.",
+            stacklevel=1,
+        )
+    return readings
+
+
+def check_is_list(frames: Sequence[Frame], what: str) -> None:
+    if isinstance(frames, pd.DataFrame | pd.Series):
+        raise TypeError(f"{what} must be a list of frames, one a house, not a single frame.")
+
+
+def _power(frame: Frame) -> pd.Series:
+    """The only column with readings, or else active power, or else apparent."""
+    columns = _columns(frame)
+    if len(columns) > 1:
+        by_name = {column_name(readings): readings for readings in columns}
+        for name in (("power", "active"), ("power", "apparent")):
+            if name in by_name:
+                return by_name[name]
+        raise ValueError(f"Cannot tell which of {list(frame)} is the power. Pass that one alone.")
+    if not columns:
+        return pd.Series(index=frame.index, dtype="float32")
+    if isinstance(frame.columns if frame.ndim == 2 else None, pd.MultiIndex):
+        quantity = column_name(columns[0])[0]
+        if quantity != "power":
+            raise ValueError(f"The frame holds {quantity}, but the model needs power, in watts.")
+    return columns[0]
+
+
+def _columns(frame: Frame) -> list[pd.Series]:
+    columns = [frame] if isinstance(frame, pd.Series) else [each for _, each in frame.items()]
+    return [readings for readings in columns if readings.notna().any()]
