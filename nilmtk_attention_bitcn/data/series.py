@@ -69,7 +69,7 @@ def sample_period(index: pd.Index) -> float | None:
     """The usual seconds between rows, or None if there are too few rows to show it."""
     if len(index) < 3:
         return None
-    steps = np.diff(np.sort(_nanoseconds(index), kind="stable")) / 1e9
+    steps = np.diff(np.sort(_nanoseconds(index), kind="stable")).astype(np.float64) / 1e9
     steps = steps[steps > 0]
     # The commonest step is not moved by holes, and rounding takes out a logger's jitter.
     counts = pd.Series(np.where(steps < 0.9, steps.round(3), steps.round())).value_counts()

@@ -110,7 +110,8 @@ def _other_loads(rng: Generator, days: int) -> Seconds:
         (_one_stage(rng, 700, 950, 90, 200), 1),  # a toaster
         (lambda: oven, 0.5),
     ]
-    return rng.uniform(50, 150) + sum(_used(run, rng, days, daily=daily) for run, daily in loads)
+    always_on = np.full(days * DAY, rng.uniform(50, 150))
+    return sum((_used(run, rng, days, daily=daily) for run, daily in loads), always_on)
 
 
 def _logged(rng: Generator, rows: int, days: int, period: int) -> NDArray[np.bool_]:

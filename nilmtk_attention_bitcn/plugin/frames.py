@@ -2,14 +2,16 @@
 
 import warnings
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import pandas as pd
+from nilmtk.measurement import PHYSICAL_QUANTITIES
 
 from nilmtk_attention_bitcn.appliances import Name
 from nilmtk_attention_bitcn.data.houses import House
 from nilmtk_attention_bitcn.engine.preparation import column_name
 
-Frame = pd.DataFrame | pd.Series
+Frame: TypeAlias = pd.DataFrame | pd.Series
 ApplianceFrames = Sequence[tuple[Name, Sequence[Frame]]]
 
 
@@ -67,11 +69,14 @@ def _power(frame: Frame) -> pd.Series:
         raise ValueError(f"Cannot tell which of {list(frame)} is the power. Pass that one alone.")
     if not columns:
         return pd.Series(index=frame.index, dtype="float32")
-    if isinstance(frame.columns if frame.ndim == 2 else None, pd.MultiIndex):
-        quantity = column_name(columns[0])[0]
-        if quantity != "power":
-            raise ValueError(f"The frame holds {quantity}, but the model needs power, in watts.")
-    return columns[0]
+    (readings,) = columns
+    if isinstance(readings.name, tuple) and readings.name[0] in set(PHYSICAL_QUANTITIES) - {
+        "power"
+    }:
+        raise ValueError(
+            f"The frame holds {readings.name[0]}, but the model needs power, in watts."
+        )
+    return readings
 
 
 def _columns(frame: Frame) -> list[pd.Series]:
