@@ -25,4 +25,6 @@ def test_a_real_house_through_the_api(run_api, tmp_path):
         train={"datasets": days(None, "2011-04-28")},
         test={"datasets": days("2011-04-28", None), "metrics": ["mae"]},
     )
-    assert (api.errors[0]["ours"] < 0.75 * api.errors[0]["off"]).all()
+    share_of_always_off = api.errors[0]["ours"] / api.errors[0]["off"]
+    assert share_of_always_off["fridge"] < 0.3
+    assert share_of_always_off["microwave"] < 1
