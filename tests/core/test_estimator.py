@@ -169,13 +169,13 @@ def test_chunks_with_an_appliance_absent_from_the_first_and_the_last(home, later
     model.fit_chunk([House.from_table(home.iloc[:1])])
     assert not model.is_trained
     scaling = set()
-    for _ in range(5):
+    for _ in range(12):
         for chunk in (*chunks, home.iloc[:0]):
             model.fit_chunk([House.from_table(chunk)])
             scaling.add((model.blueprint.mains, model.blueprint.profiles[0].z_score))
     assert len(scaling) == 1
     assert (
-        int(model.model.keras.optimizer.iterations.numpy()) == model.blueprint.steps_trained == 320
+        int(model.model.keras.optimizer.iterations.numpy()) == model.blueprint.steps_trained == 768
     )
     assert share_of_always_off(later["kettle"], model.predict(later["mains"])["kettle"]) < 0.6
 
