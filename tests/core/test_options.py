@@ -96,3 +96,13 @@ def test_the_literal_procedure_has_the_papers_numbers():
     assert (paper.epochs, paper.steps_per_epoch) == (20, 10)
     assert (paper.shape.crops, paper.shape.length) == (128, 599)
     assert paper.learning_rate(0) == paper.learning_rate(199) == 0.001
+
+
+@pytest.mark.skipif(keras.backend.backend() != "tensorflow", reason="about TensorFlow alone")
+def test_a_tensorflow_that_would_crash_on_this_numpy_is_named(monkeypatch):
+    monkeypatch.setattr("numpy.__version__", "1.26.4")
+    monkeypatch.setattr("tensorflow.__version__", "2.21.0")
+    assert choose_device("cpu") == "cpu:0"
+    monkeypatch.setattr("tensorflow.__version__", "2.22.1")
+    with pytest.raises(RuntimeError, match=r"tensorflow<2\.22"):
+        choose_device("cpu")
