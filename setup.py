@@ -17,7 +17,7 @@ setup(
     install_requires=[
         "keras>=3.16,<4",
         "matplotlib>=3.9",
-        "numpy>=1.26",
+        "numpy>=1.26,<2.6",  # TensorFlow 2.22 cannot be imported beside 2.6.
         "pandas>=2.2",
         "pyarrow>=17",
         "tables>=3.10",
