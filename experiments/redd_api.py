@@ -17,7 +17,7 @@ from nilmtk_attention_bitcn import (
 
 path = sys.argv[1] if len(sys.argv) > 1 else "redd.h5"
 spring = {"start_time": "2011-04-01", "end_time": "2011-07-01"}
-options = {"n_epochs": 5}  # A third of the default, for speed; too few for the microwave.
+options = {"n_epochs": 5}  # A third of the default budget, to train three models in minutes.
 
 experiment = {
     "power": {"mains": ["apparent"], "appliance": ["active"]},
