@@ -72,8 +72,9 @@ class Estimator:
 
     def fit(self, houses: Sequence[House], validation: Sequence[House] = ()) -> None:
         """Train, going on from any earlier fit. Without `validation`, rows are held out."""
-        period = self._period(houses, "training")
-        self._period(validation, "validation")
+        preparation.check_houses(houses, "training")
+        preparation.check_houses(validation, "validation")
+        period = self._period(houses)
         if period is None or not any(house.has_readings for house in houses):
             raise ValueError(
                 "There are no usable rows to train on: no house has both appliance readings and "
@@ -96,7 +97,8 @@ class Estimator:
 
     def fit_chunk(self, houses: Sequence[House]) -> None:
         """Train briefly on one chunk of a larger data set. An empty chunk is skipped."""
-        period = self._period(houses, "training")
+        preparation.check_houses(houses, "training")
+        period = self._period(houses)
         if period is None:
             return
         profiles = self._profiles(houses)
@@ -145,10 +147,7 @@ class Estimator:
             )
         self._model, self._earlier_chunks = model, []
 
-    def _period(self, houses: Sequence[House], role: str) -> float | None:
-        """The period to train at, once the houses have been checked."""
-        for number, house in enumerate(houses, start=1):
-            house.check(preparation.house_label(role, number, len(houses)))
+    def _period(self, houses: Sequence[House]) -> float | None:
         return self.blueprint.period if self.is_trained else preparation.common_period(houses)
 
     def _profiles(self, houses: Sequence[House]) -> tuple[Profile, ...]:

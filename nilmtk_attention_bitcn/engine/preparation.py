@@ -17,6 +17,11 @@ from nilmtk_attention_bitcn.engine.prediction import predict, split_like
 from nilmtk_attention_bitcn.recipes import Recipe
 
 
+def check_houses(houses: Sequence[House], role: str) -> None:
+    for number, house in enumerate(houses, start=1):
+        house.check(_house_label(role, number, len(houses)))
+
+
 def common_period(houses: Sequence[House]) -> float | None:
     """The coarsest house's, which all can be resampled to. None if no house shows one."""
     periods = [sample_period(house.mains.dropna().index) for house in houses if house.has_readings]
@@ -29,7 +34,7 @@ def usable_stretches(
     """The stretches of each house that has readings. A house that is left out is named."""
     usable = []
     for number, house in enumerate(houses, start=1):
-        label = house_label(role, number, len(houses))
+        label = _house_label(role, number, len(houses))
         if not house.has_readings:
             warnings.warn(f"Left out {label}: it has no usable rows.", stacklevel=2)
         elif stretches := house.stretches(names, period, label):
@@ -42,7 +47,7 @@ def usable_stretches(
     return usable
 
 
-def house_label(role: str, number: int, count: int) -> str:
+def _house_label(role: str, number: int, count: int) -> str:
     return f"the {role} house" if count == 1 else f"{role} house {number} of the {count} given"
 
 
