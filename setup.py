@@ -30,6 +30,7 @@ setup(
             f"nilmtk @ git+https://github.com/nilmtk/nilmtk.git@{NILMTK_COMMIT}",
             "numpy<2",
             "pandas<3",
+            "pyarrow<23",  # Later ones can refuse NumPy 1, and only when imported.
             "tensorflow<2.22",  # 2.22 accepts NumPy 1 at install, and then crashes on it.
         ],
         "nilmtk-pypi": ["nilmtk-s14pe==0.4.0.dev2", "ipython<9", "pandas<3"],

@@ -3,7 +3,7 @@
 import difflib
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from os import PathLike
@@ -121,6 +121,19 @@ class Options:
 
 def suggestion(wrong: object, known: Iterable[object]) -> str:
     """A sentence that offers the closest known name, or else all of them."""
-    names = {str(name): name for name in known}
+    names = {str(name).lower(): name for name in known}
     close = difflib.get_close_matches(str(wrong).lower(), names, n=1)
     return f"Did you mean {names[close[0]]!r}?" if close else f"Choose from {list(names.values())}."
+
+
+def check_keys(
+    table: object, what: str, required: Collection[str], optional: Collection[str] = ()
+) -> None:
+    if not isinstance(table, Mapping):
+        raise ValueError(f"Expected keys such as {list(required)} in {what}, not {table!r}.")
+    known = [*required, *optional]
+    for key in table:
+        if key not in known:
+            raise ValueError(f"There is no key {key!r} in {what}. {suggestion(key, known)}")
+    if missing := [key for key in required if key not in table]:
+        raise ValueError(f"The key {missing[0]!r} is missing from {what}.")

@@ -112,11 +112,16 @@ def to_stretches(
 
 def on_index(values: Watts, stretches: Sequence[Stretch], index: pd.Index, period: float) -> Watts:
     """Look up rows, given one for each slot of the stretches, by time. Long gaps give NaN."""
+    slots = _slots(index, period) if stretches else np.zeros(len(index), np.int64)
+    return in_slots(values, stretches, slots)
+
+
+def in_slots(values: Watts, stretches: Sequence[Stretch], slots: Slots) -> Watts:
     if not stretches:
-        return np.full((len(index), values.shape[1]), np.nan, np.float32)
+        return np.full((len(slots), values.shape[1]), np.nan, np.float32)
     starts = np.array([stretch.start for stretch in stretches])
     lengths = np.array([len(stretch) for stretch in stretches])
-    rows = _rows_of(_slots(index, period), starts, lengths)
+    rows = _rows_of(slots, starts, lengths)
     found = values[rows]
     found[rows < 0] = np.nan
     return found

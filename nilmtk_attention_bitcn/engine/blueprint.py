@@ -9,6 +9,7 @@ import keras
 from keras import layers
 
 from nilmtk_attention_bitcn.config import SHORTEST_SEQUENCE, Options
+from nilmtk_attention_bitcn.data.footprints import Footprint
 from nilmtk_attention_bitcn.data.profiles import Profile, ZScore
 from nilmtk_attention_bitcn.networks.base import Network
 from nilmtk_attention_bitcn.networks.inputs import MainsFeatures, usable_reach
@@ -36,18 +37,36 @@ class Blueprint:
     mains: ZScore = ZScore()
     profiles: tuple[Profile, ...] = ()
     steps_trained: int = 0
+    footprints: tuple[Footprint, ...] = ()
 
     def __post_init__(self) -> None:
         if self.recipe not in RECIPES or not self.period > 0:
             raise ValueError(f"there is no {self.recipe!r} recipe at a period of {self.period} s")
 
     @property
+    def cuts_context(self) -> bool:
+        """Whether a window decides what is seen. A network that never pads is sized to fit it."""
+        return bool(self.window) and self.network.pads
+
+    @property
     def reach(self) -> int:
-        """How many samples on each side of an estimate it depends on."""
-        return (self.window - 1) // 2 if self.window else self.input_reach + self.network.reach
+        """How many samples on each side of an estimate's block it depends on."""
+        if self.window and self.cuts_context:
+            return (self.window - 1) // 2
+        return self.input_reach + self.network.reach
+
+    @property
+    def context(self) -> int:
+        """How many samples an estimate depends on."""
+        return self.network.block + 2 * self.reach
+
+    @property
+    def margin(self) -> int:
+        """How much shorter the output is than the input, at each end."""
+        return self.input_reach if self.network.pads else self.reach
 
     def build(self, seed: int) -> keras.Model:
-        """Mains to estimates, in watts. The output is `input_reach` shorter at each end."""
+        """Mains to estimates, in watts. The output is `margin` shorter at each end."""
         count = len(self.profiles)
         mains = keras.Input((None, 1))
         with _seeded(seed):
@@ -57,6 +76,8 @@ class Blueprint:
                 z_scores = layers.Dense(count, name="head")(self.network(x))
                 return keras.Model(mains, ZScoreReadout(count)(z_scores))
             x, levels = MainsFeatures(self.input_reach)(mains)
+            if used_up := self.margin - self.input_reach:
+                levels = layers.Cropping1D(used_up)(levels)
             units = count * GatedReadout.channels(levels.shape[-1])
             heads = layers.Dense(units, kernel_initializer="zeros", name="head")(self.network(x))
             return keras.Model(mains, GatedReadout(count)([heads, levels]))
@@ -69,18 +90,18 @@ def plan(network: Network, options: Options, recipe: Recipe, period: float) -> B
         network = network.as_in_paper()
     else:
         zoom = context_zoom(period)
-        network = network.reaching(round(network.reach * zoom))
+        network = network.reaching(round(network.context // 2 * zoom))
         input_reach = usable_reach(max(1, INPUT_REACH * zoom) if recipe.reads_baselines else 1)
     if options.filters:
         network = replace(network, filters=int(options.filters))  # type: ignore[type-var]
 
     length = int(options.sequence_length or (PAPER_WINDOW if options.windowed else 0))
     allowed = (length - 1) // 2
-    if length and input_reach + network.reach > allowed:
+    if length and input_reach + network.context // 2 > allowed:
         spare = allowed - SHORTEST_SEQUENCE // 2
         input_reach = usable_reach(min(input_reach, (spare + 1) // 2))
-        if not options.windowed:
-            network = network.reaching(min(network.reach, allowed - input_reach))
+        if not (options.windowed and network.pads):
+            network = network.reaching(min(network.context // 2, allowed - input_reach))
     return Blueprint(
         network, recipe.name, period, input_reach, length if options.windowed else None
     )

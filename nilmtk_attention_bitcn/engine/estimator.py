@@ -14,6 +14,7 @@ from tqdm.auto import tqdm
 from nilmtk_attention_bitcn.appliances import Name
 from nilmtk_attention_bitcn.config import Options, suggestion
 from nilmtk_attention_bitcn.data import replay, series
+from nilmtk_attention_bitcn.data.footprints import Footprint
 from nilmtk_attention_bitcn.data.houses import House, hold_out
 from nilmtk_attention_bitcn.data.profiles import Profile, thresholds
 from nilmtk_attention_bitcn.data.runs import runs_table
@@ -68,7 +69,8 @@ class Estimator:
         asked = self.options.recipe or "default"
         recipe = RECIPES[asked] if isinstance(asked, str) else asked
         made_under = self.blueprint.recipe if self.is_trained else recipe.name
-        return recipe if recipe.name == made_under else RECIPES[made_under]
+        recipe = recipe if recipe.name == made_under else RECIPES[made_under]
+        return replace(recipe, n_epochs=self.network.paper_epochs) if recipe.is_paper else recipe
 
     def fit(self, houses: Sequence[House], validation: Sequence[House] = ()) -> None:
         """Train, going on from any earlier fit. Without `validation`, rows are held out."""
@@ -86,13 +88,15 @@ class Estimator:
         stretches = [stretch for house in by_house for stretch in house]
         profiles = preparation.updated_profiles(profiles, stretches, self.options, self.recipe)
         if validation:
-            by_house = preparation.usable_stretches(validation, names, period, "validation")
-            held_out = [stretch for house in by_house for stretch in house]
+            others = preparation.usable_stretches(validation, names, period, "validation")
+            held_out = [stretch for house in others for stretch in house]
+            by_house += others
         else:
             fraction = self.options.validation_fraction
             stretches, held_out = hold_out(by_house, fraction, thresholds(profiles))
         if self.options.n_epochs != 0:
             self._train(houses, period, profiles, stretches, held_out, chunk_rows=None)
+            self._finish(by_house)
             _name_the_never_on(self.blueprint.profiles)
 
     def fit_chunk(self, houses: Sequence[House]) -> None:
@@ -103,13 +107,15 @@ class Estimator:
             return
         profiles = self._profiles(houses)
         names = [profile.name for profile in profiles]
-        chunk = [each for house in houses for each in house.stretches(names, period, "the chunk")]
+        by_house = [house.stretches(names, period, "the chunk") for house in houses]
+        chunk = [stretch for house in by_house for stretch in house]
         if not chunk:
             return
         stretches = [*(each.widened(len(names)) for each in self._earlier_chunks), *chunk]
         profiles = preparation.updated_profiles(profiles, stretches, self.options, self.recipe)
         self._train(houses, period, profiles, stretches, [], chunk_rows=sum(map(len, chunk)))
         self._earlier_chunks = replay.remembered(stretches, self.blueprint.steps_trained)
+        self._finish(by_house)
 
     def predict(self, mains: pd.Series) -> pd.DataFrame:
         """Watts on the input's index, a column an appliance. NaN inside long gaps."""
@@ -133,6 +139,13 @@ class Estimator:
         ]
         zone = getattr(mains.index, "tz", None)
         return runs_table(estimated, self._outputs(), self.blueprint.period, zone)
+
+    def has_seen(self, mains: pd.Series) -> bool:
+        """Whether the model trained or validated on an hour or more of these readings."""
+        if not self.is_trained:
+            return False
+        stretches = series.to_stretches(mains, self.blueprint.period)
+        return any(footprint.is_in(stretches) for footprint in self.blueprint.footprints)
 
     def save(self, folder: str | PathLike[str]) -> None:
         saving.save(self.model, Path(folder).expanduser())
@@ -193,8 +206,14 @@ class Estimator:
             ) as bar:
                 errors = train(model, training, validation, recipe, steps, options.seed, bar)
         self._model, self.validation_errors = model, errors
-        if options.save_model_path:
-            self.save(options.save_model_path)
+
+    def _finish(self, by_house: Sequence[Sequence[Stretch]]) -> None:
+        blueprint = self.blueprint
+        new = [Footprint.of(house, blueprint.period) for house in by_house if house]
+        footprints = tuple(dict.fromkeys([*blueprint.footprints, *new]))
+        self.model.blueprint = replace(blueprint, footprints=footprints)
+        if self.options.save_model_path:
+            self.save(self.options.save_model_path)
 
     def _estimate(self, mains: pd.Series) -> tuple[list[Stretch], Watts]:
         blueprint, outputs = self.blueprint, self._outputs()
@@ -220,7 +239,9 @@ class Estimator:
         if self.is_trained:
             idle += ["sequence_length", "filters"]
             idle += ["windowed"] * (options.windowed != bool(windowed))
-            idle += ["recipe"] * (options.recipe not in (self.recipe, self.recipe.name))
+            idle += ["recipe"] * (
+                getattr(options.recipe, "name", options.recipe) != self.recipe.name
+            )
         return options.given(*idle)
 
 

@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from nilmtk_attention_bitcn.data.footprints import Footprint
 from nilmtk_attention_bitcn.data.profiles import Profile, ZScore
 from nilmtk_attention_bitcn.engine.blueprint import Blueprint
 from nilmtk_attention_bitcn.engine.model import Model
@@ -21,7 +22,9 @@ from nilmtk_attention_bitcn.files import replacing
 from nilmtk_attention_bitcn.networks.base import Network
 
 FORMAT = "nilmtk-attention-bitcn"
-VERSION = 1
+VERSION = 2
+"""Version 1 had no footprints."""
+
 MANIFEST = "attention-bitcn.json"
 
 
@@ -98,6 +101,7 @@ def _blueprint(saved: dict[str, Any]) -> Blueprint:
             network=Network.by_name[network.pop("type")](**network),
             mains=ZScore(**saved["mains"]),
             profiles=[Profile(**each) for each in profiles],
+            footprints=[Footprint(**each) for each in saved.get("footprints", [])],
         )
     )
 

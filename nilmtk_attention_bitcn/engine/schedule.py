@@ -68,8 +68,10 @@ def schedule(
 
 
 def batch_shape(blueprint: Blueprint, options: Options) -> BatchShape:
+    block = blueprint.network.block
     if blueprint.window:
-        return BatchShape(int(options.batch_size or PAPER_BATCH), 1, blueprint.reach)
+        return BatchShape(int(options.batch_size or PAPER_BATCH), block, blueprint.reach)
     zoom = 1 if blueprint.recipe == "paper" else context_zoom(blueprint.period)
     crops = max(1, round(SAMPLES_A_STEP / (CROP * zoom)))
-    return BatchShape(crops, SAMPLES_A_STEP // crops, blueprint.input_reach)
+    blocks = max(1, round(SAMPLES_A_STEP // crops / block))
+    return BatchShape(crops, blocks * block, blueprint.margin)

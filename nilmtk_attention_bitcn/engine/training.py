@@ -41,21 +41,21 @@ def train(
     batches = crops.batches(schedule.shape, np.random.default_rng([seed, blueprint.steps_trained]))
 
     errors: list[float] = []
+    truth = np.concatenate([stretch.appliances for stretch in validation] or [[]])
     best, least_error = None, math.inf
     for step in range(schedule.steps):
         _step(model, *next(batches), schedule.learning_rate(step))
         progress.update()
         if validation and (step + 1) % schedule.steps_per_epoch == 0:
-            truth = np.concatenate([stretch.appliances for stretch in validation])
             estimates = predict(model, validation)
             errors.append(_mean_error(truth, estimates))
             if schedule.is_settled(step) and errors[-1] <= least_error:
-                best, least_error = (model.weights(), truth, estimates), errors[-1]
+                best, least_error = (model.weights(), estimates), errors[-1]
             progress.set_postfix_str(f"validation MAE {errors[-1]:.1f} W")
 
     profiles = blueprint.profiles
     if best:
-        weights, truth, estimates = best
+        weights, estimates = best
         model.set_weights(weights)
         profiles = tuple(
             profile.calibrated(truth[:, column], estimates[:, column])
@@ -87,7 +87,7 @@ def undone_on_failure(model: Model | None) -> Iterator[None]:
 
 
 def _step(model: Model, mains: Watts, labels: Watts, learning_rate: float) -> None:
-    used_up = model.blueprint.input_reach
+    used_up = model.blueprint.margin
     model.keras.optimizer.learning_rate = learning_rate
     model.keras.reset_metrics()
     loss = model.keras.train_on_batch(mains, labels[:, used_up : labels.shape[1] - used_up])

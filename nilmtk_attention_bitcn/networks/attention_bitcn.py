@@ -3,11 +3,16 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-import numpy as np
 from keras import layers, ops
 
-from nilmtk_attention_bitcn.networks.base import Network
-from nilmtk_attention_bitcn.networks.layers import DilatedConv, LevelAttention, Tensor, tanh_gelu
+from nilmtk_attention_bitcn.networks.base import Network, growing_dilations
+from nilmtk_attention_bitcn.networks.layers import (
+    DilatedConv,
+    LevelAttention,
+    Tensor,
+    batch_norm,
+    tanh_gelu,
+)
 
 ACTIVATIONS = {"gelu": tanh_gelu, "relu": ops.relu}
 
@@ -40,12 +45,7 @@ class AttentionBiTCNNetwork(Network):
         return 2 * sum(self.dilations)
 
     def reaching(self, reach: int) -> Self:
-        """Dilations still grow geometrically from 1, to another largest value."""
-        for largest in range(reach // 2, 1, -1):
-            dilations = np.geomspace(1, largest, len(self.dilations)).round().astype(int)
-            if 2 * dilations.sum() <= reach:
-                return replace(self, dilations=tuple(dilations.tolist()))
-        return replace(self, dilations=(1,) * len(self.dilations))
+        return replace(self, dilations=growing_dilations(len(self.dilations), reach // 2))
 
     def as_in_paper(self) -> Self:
         return replace(self, filters=128, bypass=False)
@@ -63,7 +63,6 @@ def residual_block(x: Tensor, dilation: int, activation: str, *, name: str) -> T
     y = x
     for unit in range(2):
         y = DilatedConv(x.shape[-1], dilation, name=f"{name}_conv{unit}")(y)
-        # Keras's momentum of 0.99 would leave the statistics behind in a short training.
-        y = layers.BatchNormalization(momentum=0.95, name=f"{name}_norm{unit}")(y)
+        y = batch_norm(f"{name}_norm{unit}")(y)
         y = layers.Activation(ACTIVATIONS[activation])(y)
     return x + y

@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar, Self
 
+import numpy as np
+
 from nilmtk_attention_bitcn.networks.layers import Tensor
 
 
@@ -10,6 +12,10 @@ class Network(ABC):
     """A frozen dataclass of settings that builds a trunk. The settings are what is saved."""
 
     by_name: ClassVar[dict[str, type["Network"]]] = {}
+
+    pads: ClassVar[bool] = True
+    """Whether the features are as long as the input. If not, they lose `reach` at each end."""
+    paper_epochs: ClassVar[int] = 20
 
     filters: int
 
@@ -23,11 +29,21 @@ class Network(ABC):
     @property
     @abstractmethod
     def reach(self) -> int:
-        """How many samples on each side of a time step its features depend on."""
+        """How many samples on each side of a block its features depend on."""
+
+    @property
+    def block(self) -> int:
+        """How many time steps get their features together. The input is whole blocks."""
+        return 1
+
+    @property
+    def context(self) -> int:
+        """How many samples the features of one time step depend on."""
+        return self.block + 2 * self.reach
 
     @abstractmethod
     def reaching(self, reach: int) -> Self:
-        """The same network, seeing as far as it can within this reach."""
+        """The same network, seeing all that it can of `2 * reach + 1` samples."""
 
     def as_in_paper(self) -> Self:
         return self
@@ -35,3 +51,12 @@ class Network(ABC):
     def is_variant_of(self, other: "Network") -> bool:
         """Whether the two differ only in what options and data decide: their size."""
         return type(self) is type(other)
+
+
+def growing_dilations(count: int, total: int, first: int = 1) -> tuple[int, ...]:
+    """The steepest geometric series from `first` whose sum is within `total`, or else ones."""
+    for largest in range(total, first, -1):
+        dilations = np.geomspace(first, largest, count).round().astype(int)
+        if dilations.sum() <= total:
+            return tuple(dilations.tolist())
+    return (1,) * count

@@ -1,4 +1,4 @@
-"""The layers of the paper's network. Tensors are (batch, time, channels)."""
+"""The layers that the networks are made of. Tensors are (batch, time, channels)."""
 
 from functools import reduce
 from typing import Any
@@ -11,22 +11,55 @@ Shape = tuple[Any, ...]
 
 
 class DilatedConv(layers.Layer):
-    """Three taps: the past, the present and the future (eq. 4), as one matrix product."""
+    """Taps on the past, the present and the future (eq. 4), as one matrix product."""
 
-    def __init__(self, filters: int, dilation: int, *, name: str) -> None:
+    def __init__(
+        self, filters: int, dilation: int, *, taps: int = 3, bias: bool = False, name: str
+    ) -> None:
         super().__init__(name=name)
-        self.filters, self.dilation = filters, dilation
+        self.filters, self.dilation, self.taps, self.has_bias = filters, dilation, taps, bias
 
     def build(self, shape: Shape) -> None:
-        self.kernel = self.add_weight(shape=(3 * shape[-1], self.filters), name="kernel")
+        self.kernel = self.add_weight(shape=(self.taps * shape[-1], self.filters), name="kernel")
+        if self.has_bias:
+            self.bias = self.add_weight(shape=(self.filters,), initializer="zeros", name="bias")
 
     def call(self, x: Tensor) -> Tensor:
-        padded = ops.pad(x, ((0, 0), (self.dilation, self.dilation), (0, 0)))
-        past, future = padded[:, : -2 * self.dilation], padded[:, 2 * self.dilation :]
-        return ops.matmul(ops.concatenate([past, x, future], axis=-1), self.kernel)
+        reach = self.taps // 2 * self.dilation
+        padded = ops.pad(x, ((0, 0), (reach, reach), (0, 0)))
+        taps = _shifted(padded, self.taps, self.dilation)
+        taps[self.taps // 2] = x
+        y = ops.matmul(ops.concatenate(taps, axis=-1), self.kernel)
+        return y + self.bias if self.has_bias else y
 
     def compute_output_shape(self, shape: Shape) -> Shape:
         return (*shape[:-1], self.filters)
+
+
+class ValidConv(layers.Layer):
+    """A convolution without padding, as matrix products: XLA's own is slow on long kernels."""
+
+    def __init__(self, filters: int, taps: int, *, name: str) -> None:
+        super().__init__(name=name)
+        self.filters, self.taps = filters, taps
+
+    def build(self, shape: Shape) -> None:
+        self.kernel = self.add_weight(shape=(self.taps * shape[-1], self.filters), name="kernel")
+        self.bias = self.add_weight(shape=(self.filters,), initializer="zeros", name="bias")
+
+    def call(self, x: Tensor) -> Tensor:
+        if x.shape[1] == self.taps:  # One window, for which this is a dense layer.
+            return (
+                ops.matmul(ops.reshape(x, (-1, 1, self.kernel.shape[0])), self.kernel) + self.bias
+            )
+        # A product for each few taps needs far less memory than one for hundreds would.
+        few = max(count for count in range(1, 11) if self.taps % count == 0)
+        groups = _shifted(ops.concatenate(_shifted(x, few, 1), axis=-1), self.taps // few, few)
+        kernels = ops.split(self.kernel, len(groups))
+        return sum(map(ops.matmul, groups, kernels), self.bias)
+
+    def compute_output_shape(self, shape: Shape) -> Shape:
+        return (shape[0], None, self.filters)
 
 
 class LevelAttention(layers.Layer):
@@ -80,3 +113,13 @@ class LevelAttention(layers.Layer):
 def tanh_gelu(x: Tensor) -> Tensor:
     """The approximation in eq. 6."""
     return ops.gelu(x, approximate=True)
+
+
+def batch_norm(name: str) -> layers.Layer:
+    """Keras's momentum of 0.99 would leave the statistics behind in a short training."""
+    return layers.BatchNormalization(momentum=0.95, name=name)
+
+
+def _shifted(x: Tensor, count: int, step: int) -> list[Tensor]:
+    """Views of equal length, each starting `step` samples after the last."""
+    return [x[:, tap * step : (tap + 1 - count) * step or None] for tap in range(count)]

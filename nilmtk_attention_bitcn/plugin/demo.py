@@ -1,21 +1,18 @@
 """The whole product in a minute: simulated homes, HDF5, NILMTK's API, scores and a plot."""
 
-import io
 import tempfile
-import warnings
-from contextlib import redirect_stdout
 from pathlib import Path
 
 import pandas as pd
 from nilmtk.api import API
 from nilmtk.disaggregate import Mean
-from tables.exceptions import UnclosedFileWarning
 
 from nilmtk_attention_bitcn.data.simulator import simulate_home
 from nilmtk_attention_bitcn.files import replacing
 from nilmtk_attention_bitcn.plugin.always_off import AlwaysOff
 from nilmtk_attention_bitcn.plugin.hdf5 import write_hdf5
 from nilmtk_attention_bitcn.plugin.models import AttentionBiTCN
+from nilmtk_attention_bitcn.plugin.quiet import quietly
 from nilmtk_attention_bitcn.report.figures import truth_against_estimate
 
 TRAINING_HOMES, TEST_HOME = range(1, 7), 7
@@ -57,9 +54,5 @@ def _experiment(path: Path, appliances: list[str], epochs: int) -> API:
         "train": {"datasets": homes(*TRAINING_HOMES)},
         "test": {"datasets": homes(TEST_HOME), "metrics": METRICS},
     }
-    # NILMTK narrates every step, uses deprecated pandas and never closes its files.
-    with redirect_stdout(io.StringIO()), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module=r"nilmtk\.")
-        api = API(experiment)
-    warnings.filterwarnings("ignore", category=UnclosedFileWarning)
-    return api
+    with quietly():
+        return API(experiment)

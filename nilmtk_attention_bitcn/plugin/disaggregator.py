@@ -33,25 +33,36 @@ class NeuralDisaggregator(Disaggregator):
         self.estimator = Estimator(self.network, self._options)
         self.chunk_wise_training = self._options.chunk_wise_training
         self.load_model_path = self._options.pretrained_model_path
-        self.n_epochs = self._usual_epochs
+
+    @property
+    def n_epochs(self) -> int:
+        asked = self.estimator.options.n_epochs
+        return self.estimator.recipe.n_epochs if asked is None else int(asked)
+
+    @n_epochs.setter
+    def n_epochs(self, epochs: int) -> None:
+        self.estimator.options = replace(self._options, n_epochs=epochs)
 
     def partial_fit(
         self,
         train_main: Sequence[Frame],
         train_appliances: ApplianceFrames,
         current_epoch: int | None = None,
+        *,
+        validation: tuple[Sequence[Frame], ApplianceFrames] = ((), ()),
         **load_kwargs: Any,
     ) -> None:
-        """Train, going on from any earlier fit. With `current_epoch`, the frames are a chunk."""
+        """Train, going on from any earlier fit. With `current_epoch`, the frames are a chunk.
+
+        `validation` is a pair like the first two arguments. Without it, rows are held out.
+        """
         houses = frames.to_houses(train_main, train_appliances, self._mains_column)
-        if current_epoch is not None:
-            # The API has set this to 1, and would never set it back.
-            self.n_epochs = self._usual_epochs
+        if current_epoch is None:
+            self.estimator.fit(houses, frames.to_houses(*validation, self._mains_column))
+        else:
+            # The API has set n_epochs to 1, and would never set it back.
+            self.estimator.options = self._options
             self.estimator.fit_chunk(houses)
-            return
-        changed = {} if self.n_epochs == self._usual_epochs else {"n_epochs": self.n_epochs}
-        self.estimator.options = replace(self._options, **changed)  # type: ignore[arg-type]
-        self.estimator.fit(houses)
 
     def disaggregate_chunk(self, test_mains: Sequence[Frame]) -> list[pd.DataFrame]:
         """Watts for each frame, on its index: finite, and never negative."""
@@ -76,11 +87,6 @@ class NeuralDisaggregator(Disaggregator):
 
     def load_model(self, folder_name: str | PathLike[str]) -> None:
         self.estimator.load(folder_name)
-
-    @property
-    def _usual_epochs(self) -> int:
-        asked = self._options.n_epochs
-        return self.estimator.recipe.n_epochs if asked is None else int(asked)
 
     @property
     def _mains_column(self) -> tuple[str, ...]:

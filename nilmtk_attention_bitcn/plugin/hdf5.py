@@ -73,6 +73,7 @@ def write_hdf5(
         store.root._v_attrs.metadata = {
             "name": name or path.stem,
             "timezone": timezone,
+            "converted_from": "tables",
             "meter_devices": devices,
         }
 

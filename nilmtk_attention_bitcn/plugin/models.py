@@ -1,6 +1,10 @@
 """The model classes."""
 
 from nilmtk_attention_bitcn.networks.attention_bitcn import AttentionBiTCNNetwork
+from nilmtk_attention_bitcn.networks.bitcn import BitcnNetwork
+from nilmtk_attention_bitcn.networks.fcn import FCNNetwork
+from nilmtk_attention_bitcn.networks.lstm import LSTMNetwork
+from nilmtk_attention_bitcn.networks.seq2point import Seq2PointNetwork
 from nilmtk_attention_bitcn.plugin.disaggregator import NeuralDisaggregator
 
 
@@ -30,3 +34,38 @@ class AttentionBiTCNLite(NeuralDisaggregator):
 
     MODEL_NAME = "Attention-bitcn Lite"
     network = AttentionBiTCNNetwork(filters=16, heads=0)
+
+
+class BitcnNILM(NeuralDisaggregator):
+    """The bidirectional dilated residual network of Jia et al. 2021."""
+
+    MODEL_NAME = "BitcnNILM"
+    network = BitcnNetwork()
+
+
+class Seq2Point(NeuralDisaggregator):
+    """The paper's "CNN (S2P)", of Zhang et al. 2018."""
+
+    MODEL_NAME = "CNN (S2P)"
+    network = Seq2PointNetwork()
+
+
+class FCN(NeuralDisaggregator):
+    """The fully convolutional network of Brewitt and Goddard 2018."""
+
+    MODEL_NAME = "FCN"
+    network = FCNNetwork()
+
+
+class LSTM(NeuralDisaggregator):
+    """One recurrent layer, sequence to sequence."""
+
+    MODEL_NAME = "LSTM"
+    network = LSTMNetwork()
+
+
+class BiLSTM(NeuralDisaggregator):
+    """One recurrent layer each way, sequence to sequence."""
+
+    MODEL_NAME = "Bi-LSTM"
+    network = LSTMNetwork(bidirectional=True)

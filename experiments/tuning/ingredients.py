@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 import runner
-from protocols import choosing_split
+from splits import choosing_split
 
 from nilmtk_attention_bitcn.config import Options
 from nilmtk_attention_bitcn.engine.estimator import Estimator

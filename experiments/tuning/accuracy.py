@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import runner
-from protocols import final_split
+from splits import final_split
 
 from nilmtk_attention_bitcn import AttentionBiTCN, AttentionBiTCNLite
 from nilmtk_attention_bitcn.report.figures import truth_against_estimate

@@ -10,7 +10,7 @@ from typing import Any
 
 import keras
 import pandas as pd
-from protocols import REDD_JUDGED_BY_MAE, Split, Tables
+from splits import REDD_JUDGED_BY_MAE, Split, Tables
 
 import nilmtk_attention_bitcn
 from nilmtk_attention_bitcn import metrics
@@ -24,7 +24,7 @@ Rows = list[dict[str, Any]]
 def parser(description: str | None) -> argparse.ArgumentParser:
     arguments = argparse.ArgumentParser(description=description)
     arguments.add_argument("data", type=Path, help="the folder of house tables")
-    arguments.add_argument("--out", type=Path, default=Path(__file__).with_name("runs"))
+    arguments.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "runs")
     arguments.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     return arguments
 

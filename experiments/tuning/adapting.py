@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import runner
-from protocols import Split, final_split, six_two_two
+from splits import Split, final_split, six_two_two
 
 from nilmtk_attention_bitcn import AttentionBiTCNLite
 

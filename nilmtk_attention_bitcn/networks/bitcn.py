@@ -1,0 +1,40 @@
+"""BitcnNILM (Jia et al. 2021), on which the paper builds."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from keras import layers
+
+from nilmtk_attention_bitcn.networks.base import Network, growing_dilations
+from nilmtk_attention_bitcn.networks.layers import DilatedConv, Tensor, batch_norm
+
+
+@dataclass(frozen=True)
+class BitcnNetwork(Network):
+    filters: int = 24
+    dilations: tuple[int, ...] = (1, 2, 4, 8, 16, 32, 64, 128)
+    dropout: float = 0.3
+
+    def __call__(self, x: Tensor) -> Tensor:
+        x = layers.Dense(self.filters, name="stem")(x)
+        skips = []
+        for number, dilation in enumerate(self.dilations):
+            y = x
+            for unit in range(2):
+                name = f"block{number}_conv{unit}"
+                y = DilatedConv(self.filters, dilation, bias=True, name=name)(y)
+                y = layers.ReLU()(batch_norm(f"block{number}_norm{unit}")(y))
+                y = layers.SpatialDropout1D(self.dropout)(y)
+            x = layers.Dense(self.filters, name=f"block{number}_residual")(x) + y
+            skips.append(x)
+        return layers.Add()(skips)
+
+    @property
+    def reach(self) -> int:
+        return 2 * sum(self.dilations)
+
+    def reaching(self, reach: int) -> Self:
+        return replace(self, dilations=growing_dilations(len(self.dilations), reach // 2))
+
+    def as_in_paper(self) -> Self:
+        return replace(self, filters=128)

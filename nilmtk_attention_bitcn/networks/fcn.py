@@ -1,0 +1,35 @@
+"""The fully convolutional network of Brewitt and Goddard 2018."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from keras import layers
+
+from nilmtk_attention_bitcn.networks.base import Network, growing_dilations
+from nilmtk_attention_bitcn.networks.layers import DilatedConv, Tensor
+
+STEM_TAPS = 9
+
+
+@dataclass(frozen=True)
+class FCNNetwork(Network):
+    filters: int = 32
+    dilations: tuple[int, ...] = (2, 4, 8, 16, 32, 64, 128, 256)
+
+    def __call__(self, x: Tensor) -> Tensor:
+        x = layers.ReLU()(DilatedConv(self.filters, 1, taps=STEM_TAPS, bias=True, name="stem")(x))
+        for number, dilation in enumerate(self.dilations):
+            x = DilatedConv(self.filters, dilation, bias=True, name=f"conv{number}")(x)
+            x = layers.ReLU()(x)
+        return layers.Dense(2 * self.filters, activation="relu", name="mix")(x)
+
+    @property
+    def reach(self) -> int:
+        return STEM_TAPS // 2 + sum(self.dilations)
+
+    def reaching(self, reach: int) -> Self:
+        dilations = growing_dilations(len(self.dilations), reach - STEM_TAPS // 2, first=2)
+        return replace(self, dilations=dilations)
+
+    def as_in_paper(self) -> Self:
+        return replace(self, filters=128)

@@ -1,0 +1,182 @@
+"""Downloads of REDD and UK-DALE, and folders of house tables, as NILMTK HDF5."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Collection
+from contextlib import closing
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import yaml
+from nilm_metadata import save_yaml_to_datastore
+from nilmtk.dataset_converters.redd.convert_redd import _convert
+from nilmtk.dataset_converters.ukdale.convert_ukdale import convert_ukdale
+from nilmtk.utils import get_datastore, get_module_directory
+
+from nilmtk_attention_bitcn.files import replacing
+from nilmtk_attention_bitcn.plugin.hdf5 import PowerType, write_hdf5
+from nilmtk_attention_bitcn.plugin.quiet import quietly
+
+REDD_METADATA = Path(get_module_directory(), "dataset_converters", "redd", "metadata")
+SHARED_METADATA = ["dataset.yaml", "meter_devices.yaml"]
+
+
+def convert(
+    folder: str | PathLike[str],
+    out: str | PathLike[str],
+    *,
+    houses: Collection[int] = (),
+    timezone: str | None = None,
+    mains_type: PowerType | None = None,
+    overwrite: bool = False,
+) -> list[int]:
+    """Convert these houses, or all that are there, and return their numbers.
+
+    `timezone` and `mains_type` are for house tables. The downloads' metadata has their own.
+    """
+    folder, out = Path(folder), Path(out)
+    if not folder.is_dir():
+        raise FileNotFoundError(f"There is no folder {folder}.")
+    if out.exists() and not (overwrite and out.is_file()):
+        raise FileExistsError(f"{out} exists. Choose another name, or ask to overwrite it.")
+    if tables := _numbered(folder, r"house[ _-]?(\d+)\.parquet"):
+        chosen = _choose(tables, houses, folder)
+        if out.resolve() in {path.resolve() for path in tables.values()}:
+            raise ValueError(f"{out} is one of the tables to convert.")
+        read = {number: _table(path) for number, path in chosen.items()}
+        options: dict[str, Any] = {"timezone": timezone, "mains_type": mains_type or "active"}
+        write_hdf5(out, read, name=folder.resolve().name, overwrite=True, **options)
+        return list(chosen)
+    if timezone or mains_type:
+        raise ValueError("A time zone and a mains type can be set for house tables only.")
+    return _convert_download(
+        folder / "low_freq" if (folder / "low_freq").is_dir() else folder, out, houses
+    )
+
+
+def _table(path: Path) -> pd.DataFrame:
+    try:
+        table = pd.read_parquet(path)
+    except (OSError, ValueError) as error:
+        raise ValueError(f"{path} cannot be read: {error}") from error
+    table = table.rename(columns=lambda name: str(name).strip().lower())
+    table = table.set_index("time") if "time" in table else table
+    if not isinstance(table.index, pd.DatetimeIndex):
+        raise ValueError(f"{path} needs timestamps, as its index or in a column named 'time'.")
+    return table.dropna(how="all")
+
+
+def _convert_download(folder: Path, out: Path, houses: Collection[int]) -> list[int]:
+    """NILMTK's converters get links to the download, as they write to it and want all of it."""
+    chosen = _choose(_numbered(folder, r"house_(\d+)"), houses, folder)
+    if folder.resolve() in out.resolve().parents:
+        raise ValueError(f"{out} is inside the download, which is never written to.")
+    is_ukdale = _is_ukdale(folder, chosen.values())
+    metadata = folder / "metadata" if is_ukdale else REDD_METADATA
+    descriptions = [metadata / name for name in SHARED_METADATA]
+    descriptions += [metadata / f"building{number}.yaml" for number in chosen]
+    _require(descriptions)
+    files = [
+        path / name for number, path in chosen.items() for name in _meter_files(metadata, number)
+    ]
+    _require(files)
+    with tempfile.TemporaryDirectory() as scratch, replacing(out) as draft:
+        staging = Path(scratch)
+        (staging / "metadata").mkdir()
+        for description in descriptions:
+            shutil.copyfile(description, staging / "metadata" / description.name)
+        for file in files:
+            link = staging / file.parent.name.lower() / file.name
+            link.parent.mkdir(exist_ok=True)
+            link.symlink_to(file.resolve())
+        _run(_ukdale if is_ukdale else _redd, staging, draft, files)
+    return list(chosen)
+
+
+def _is_ukdale(folder: Path, houses: Collection[Path]) -> bool:
+    """UK-DALE calls the first channel "aggregate", and REDD "mains"."""
+    labels = [house / "labels.dat" for house in houses]
+    return (
+        (folder / "metadata").is_dir()
+        or any((house / "mains.dat").exists() for house in houses)
+        or any(b"aggregate" in path.read_bytes() for path in labels if path.is_file())
+    )
+
+
+def _meter_files(metadata: Path, house: int) -> list[str]:
+    devices = yaml.safe_load((metadata / "meter_devices.yaml").read_bytes())
+    meters = yaml.safe_load((metadata / f"building{house}.yaml").read_bytes())["elec_meters"]
+
+    def logs_two_powers(meter: dict[str, Any]) -> bool:
+        measured = devices[meter["device_model"]]["measurements"]
+        return sum(each["physical_quantity"] == "power" for each in measured) > 1
+
+    return [
+        "mains.dat" if logs_two_powers(meter) else f"channel_{number}.dat"
+        for number, meter in meters.items()
+    ]
+
+
+def _run(
+    converter: Callable[[Path, Path], None], staging: Path, out: Path, files: list[Path]
+) -> None:
+    try:
+        with quietly():
+            converter(staging, out)
+    except (TypeError, ValueError) as error:
+        for file in files:  # NILMTK does not say which it was reading.
+            try:
+                pd.read_csv(file, sep=" ", header=None, dtype="float64")
+            except ValueError as cause:
+                raise ValueError(f"{file} is damaged: {cause}") from error
+        raise
+
+
+def _redd(staging: Path, out: Path) -> None:
+    """`convert_redd` but for its metadata, which is always that of six houses."""
+    with closing(get_datastore(str(out), "HDF", mode="w")) as store:
+        _convert(
+            str(staging),
+            store,
+            lambda _, channel: [("power", "apparent" if channel <= 2 else "active")],
+            "US/Eastern",
+        )
+        save_yaml_to_datastore(str(staging / "metadata"), store)
+
+
+def _ukdale(staging: Path, out: Path) -> None:
+    """`convert_ukdale`, and then the sorting that it leaves out and that windows rely on."""
+    convert_ukdale(str(staging), str(out))
+    with closing(get_datastore(str(out), "HDF", mode="a")) as store:
+        for key in store.store:
+            if not store.store.select_column(key, "index").is_monotonic_increasing:
+                store.put(key, store[key].sort_index())
+
+
+def _numbered(folder: Path, pattern: str) -> dict[int, Path]:
+    found: dict[int, Path] = {}
+    for path in sorted(folder.iterdir()):
+        match = re.fullmatch(pattern, path.name, re.IGNORECASE)
+        if match and found.setdefault(int(match[1]), path) != path:
+            raise ValueError(f"{found[int(match[1])]} and {path} are the same house.")
+    return dict(sorted(found.items()))
+
+
+def _choose(found: dict[int, Path], houses: Collection[int], folder: Path) -> dict[int, Path]:
+    if not found:
+        raise FileNotFoundError(
+            f"{folder} has neither folders such as house_1, as in REDD and UK-DALE, nor tables "
+            "such as house1.parquet."
+        )
+    if absent := sorted(set(houses) - set(found)):
+        raise FileNotFoundError(f"{folder} has houses {list(found)}, and not {absent}.")
+    return {number: path for number, path in found.items() if not houses or number in houses}
+
+
+def _require(files: list[Path]) -> None:
+    if missing := [file for file in files if not file.is_file() or not file.stat().st_size]:
+        lines = "".join(f"\n- {file}" for file in missing)
+        raise FileNotFoundError(f"These files are missing or empty:{lines}")

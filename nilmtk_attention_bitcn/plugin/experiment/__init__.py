@@ -1,0 +1,1 @@
+"""Studies: a protocol file, checked, and run through NILMTK's `API`."""

@@ -1,0 +1,1 @@
+PRINTED = {"REDD": 1, "UK-DALE": 1, "ablation": 1}
