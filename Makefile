@@ -3,7 +3,7 @@ CANDIDATES = $(PYTHON) python3.11 python3 python $(wildcard $(HOME)/.pyenv/versi
 VENV = .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test test-jax lint
+.PHONY: demo test test-jax lint results
 
 demo: $(VENV)/installed
 	$(BIN)/attention-bitcn demo
@@ -30,3 +30,17 @@ $(BIN)/python:
 		fi; \
 	done; \
 	echo "Python 3.11 was not found. Install it, or run: make PYTHON=/path/to/python3.11" >&2; exit 1
+
+# From redd.h5 and ukdale.h5. The budgets are cut to fit two cores; see docs/experiments.md.
+RESULTS = experiments/results
+STUDY = $(BIN)/attention-bitcn experiment experiments/$(1).toml --data $(2).h5 --out $(RESULTS)/$(1)
+PAPER_BUDGET = --seeds 0 --set n_epochs=1 --set steps_per_epoch=250
+
+results: $(VENV)/installed
+	$(call STUDY,peers-ukdale,ukdale)
+	$(call STUDY,peers-redd,redd)
+	$(call STUDY,ablation,redd) ABLATION
+	$(call STUDY,redd,redd) $(PAPER_BUDGET)
+	$(call STUDY,ukdale,ukdale) $(PAPER_BUDGET)
+	$(BIN)/attention-bitcn report --out docs/results.md \
+		$(addprefix $(RESULTS)/,peers-ukdale peers-redd ablation redd ukdale)

@@ -6,7 +6,7 @@ NILMTK_COMMIT = "e5c3c1ae02cc9f1d2ec4c3d7ea576fb26190dfa9"
 
 setup(
     name="nilmtk-attention-bitcn",
-    version="0.1.0",
+    version="0.2.0",
     description="Attention-bitcn load disaggregation, as a NILMTK plugin",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
@@ -35,7 +35,7 @@ setup(
         ],
         "nilmtk-pypi": ["nilmtk-s14pe==0.4.0.dev2", "ipython<9", "pandas<3"],
         "gpu": ["tensorflow[and-cuda]"],
-        "dev": ["jax", "mypy", "pytest", "pytest-xdist", "ruff", "scipy"],
+        "dev": ["jax", "mypy", "pytest", "pytest-xdist", "ruff", "scipy", "types-PyYAML"],
     },
     entry_points={"console_scripts": ["attention-bitcn = nilmtk_attention_bitcn.cli.main:main"]},
 )

@@ -1,7 +1,7 @@
 """Attention-bitcn and its ablations on REDD: python experiments/redd_api.py redd.h5
 
 The paper also trains on houses 4 and 6. They lack some of the appliances, which NILMTK's API
-cannot express, so this trains on the three houses that have all four.
+cannot express, so this trains on the three houses that have all four. redd.toml has all five.
 """
 
 import sys

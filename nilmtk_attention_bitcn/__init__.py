@@ -30,6 +30,7 @@ _MODULES = {
     "set_on_threshold": "appliances",
     "simulate_home": "data.simulator",
     "write_hdf5": "plugin.hdf5",
+    "write_report": "report.study",
 }
 __all__ = list(_MODULES)
 

@@ -29,6 +29,10 @@ def appliance_type(name: Name) -> str:
     return name if isinstance(name, str) else name[0]
 
 
+def as_text(name: Name) -> str:
+    return name if isinstance(name, str) else f"{name[0]} {name[1]}"
+
+
 def on_threshold(name: Name) -> float:
     """The watts at or above which the metrics count an appliance as on."""
     spelling = appliance_type(name).lower()

@@ -8,6 +8,7 @@ import pandas as pd
 from nilmtk_attention_bitcn.config import Options
 from nilmtk_attention_bitcn.data.houses import House
 from nilmtk_attention_bitcn.data.profiles import Profile, ZScore
+from nilmtk_attention_bitcn.data.series import Stretch
 from nilmtk_attention_bitcn.engine.blueprint import plan
 from nilmtk_attention_bitcn.engine.estimator import Estimator
 from nilmtk_attention_bitcn.engine.model import Model
@@ -40,6 +41,17 @@ def random_model(network, period=6, **options):
     weights["head.bias"] = np.full_like(weights["head.bias"], 3)
     model.set_weights(weights)
     return model
+
+
+def noise(*shape, seed=0):
+    return np.random.default_rng(seed).normal(size=shape).astype("float32")
+
+
+def stretches(*lengths):
+    return [
+        Stretch(0, np.abs(noise(length, seed=length)) * 800, np.empty((length, 0)))
+        for length in lengths
+    ]
 
 
 def readings(values, period=6, start="2024-01-01", name=None, tz="UTC"):

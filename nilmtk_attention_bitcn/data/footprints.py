@@ -34,6 +34,6 @@ class Footprint:
 
 
 def _marks(house: Sequence[Stretch], slots: Slots) -> str:
-    mains = np.concatenate([stretch.mains for stretch in house] or [[]])
+    mains = np.concatenate([np.empty(0, np.float32), *(stretch.mains for stretch in house)])
     watts = in_slots(mains[:, None], house, slots)[:, 0]
     return "".join(GAP if np.isnan(each) else f"{round(each) % 16:x}" for each in watts)

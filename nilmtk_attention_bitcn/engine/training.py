@@ -41,7 +41,8 @@ def train(
     batches = crops.batches(schedule.shape, np.random.default_rng([seed, blueprint.steps_trained]))
 
     errors: list[float] = []
-    truth = np.concatenate([stretch.appliances for stretch in validation] or [[]])
+    no_rows = np.empty((0, len(blueprint.profiles)), np.float32)
+    truth = np.concatenate([no_rows, *(stretch.appliances for stretch in validation)])
     best, least_error = None, math.inf
     for step in range(schedule.steps):
         _step(model, *next(batches), schedule.learning_rate(step))

@@ -52,6 +52,8 @@ def convert(
         return list(chosen)
     if timezone or mains_type:
         raise ValueError("A time zone and a mains type can be set for house tables only.")
+    if folder.resolve() in out.resolve().parents:
+        raise ValueError(f"{out} is inside the download, which is never written to.")
     return _convert_download(
         folder / "low_freq" if (folder / "low_freq").is_dir() else folder, out, houses
     )
@@ -72,8 +74,6 @@ def _table(path: Path) -> pd.DataFrame:
 def _convert_download(folder: Path, out: Path, houses: Collection[int]) -> list[int]:
     """NILMTK's converters get links to the download, as they write to it and want all of it."""
     chosen = _choose(_numbered(folder, r"house_(\d+)"), houses, folder)
-    if folder.resolve() in out.resolve().parents:
-        raise ValueError(f"{out} is inside the download, which is never written to.")
     is_ukdale = _is_ukdale(folder, chosen.values())
     metadata = folder / "metadata" if is_ukdale else REDD_METADATA
     descriptions = [metadata / name for name in SHARED_METADATA]

@@ -1,6 +1,5 @@
 """Tables of watts, written as a NILMTK data set."""
 
-import difflib
 import warnings
 from collections import Counter
 from collections.abc import Mapping
@@ -14,6 +13,7 @@ from nilm_metadata import get_appliance_types
 from nilmtk.measurement import LEVEL_NAMES
 
 from nilmtk_attention_bitcn.appliances import Name, appliance_type
+from nilmtk_attention_bitcn.config import suggestion
 from nilmtk_attention_bitcn.data.series import check_readings, sample_period
 from nilmtk_attention_bitcn.files import replacing
 
@@ -124,10 +124,9 @@ def _appliances(number: int, names: list[Name]) -> list[dict[str, Any]]:
     for meter, name in enumerate(names, start=2):
         kind = appliance_type(name) if isinstance(name, str | tuple) else str(name)
         if kind not in known:
-            close = difflib.get_close_matches(kind.lower(), known, n=1) or ["unknown"]
             raise ValueError(
                 f"{kind!r} of house {number} is not an appliance type of nilm_metadata. "
-                f"Did you mean {close[0]!r}?"
+                + suggestion(kind, known)
             )
         instance = name[1] if isinstance(name, tuple) else 1
         appliances.append({"type": kind, "instance": instance, "meters": [meter]})

@@ -1,16 +1,26 @@
-"""Figures of estimates."""
+"""Figures of estimates and of scores."""
 
+from collections.abc import Mapping
+
+import numpy as np
 import pandas as pd
 from matplotlib import dates
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+
+TRUTH, ESTIMATE = "#8fc1e3", "#c4380c"
+COLORS = [
+    *("0.8", ESTIMATE, "#4477aa", "#66ccee", "#228833", "#ccbb44"),
+    *("#aa3377", "#ee99aa", "#332288", "#997700", "#44aa99", "0.3"),
+]
+"""For always-off, the first model, and the others."""
 
 
 def truth_against_estimate(
     mains: pd.Series, truth: pd.DataFrame, estimate: pd.DataFrame, *, hours: float = 8
 ) -> Figure:
     """A panel an appliance, on a busy spell. The truth chooses the spell, not the score."""
-    figure = Figure(figsize=(10, 1.8 * len(truth.columns)), layout="constrained")
-    panels = figure.subplots(len(truth.columns), squeeze=False)[:, 0]
+    figure, panels = _panels(len(truth.columns))
     span = pd.Timedelta(hours=hours)
     for panel, (name, watts) in zip(panels, truth.items(), strict=True):
         busiest = watts.rolling(span / 2).sum().idxmax()
@@ -18,14 +28,61 @@ def truth_against_estimate(
         shown = {"mains": mains[spell], "truth": watts[spell], "estimate": estimate[name][spell]}
         times = {label: each.index.tz_localize(None) for label, each in shown.items()}
         panel.plot(times["mains"], shown["mains"], color="0.75", linewidth=0.7, label="mains")
-        panel.fill_between(times["truth"], shown["truth"], color="#8fc1e3", label="truth")
+        panel.fill_between(times["truth"], shown["truth"], color=TRUTH, label="truth")
         panel.plot(
-            times["estimate"], shown["estimate"], color="#c4380c", linewidth=0.9, label="estimate"
+            times["estimate"], shown["estimate"], color=ESTIMATE, linewidth=0.9, label="estimate"
         )
         panel.set_ylim(0, 1.6 * max(shown["truth"].max(), shown["estimate"].max(), 1))
-        panel.set_title(str(name), loc="left", fontsize="medium", parse_math=False)
-        panel.set_ylabel("W")
-        panel.margins(x=0)
+        _label(panel, name)
         panel.xaxis.set_major_formatter(dates.DateFormatter("%H:%M"))
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper right", ncols=3)
+    return _with_legend(figure)
+
+
+def whole_traces(truth: pd.DataFrame, estimate: pd.DataFrame) -> Figure:
+    """A panel an appliance. The estimate hangs below the truth, so that neither hides the other."""
+    figure, panels = _panels(len(truth.columns))
+    pixel = max((truth.index[-1] - truth.index[0]) / 2000, pd.Timedelta(seconds=1))
+    truth, estimate = (each.resample(pixel).max().tz_localize(None) for each in (truth, estimate))
+    for panel, (name, watts) in zip(panels, truth.items(), strict=True):
+        panel.fill_between(watts.index, watts, color=TRUTH, label="truth")
+        panel.fill_between(watts.index, -estimate[name], color=ESTIMATE, label="estimate")
+        panel.yaxis.set_major_formatter(lambda value, _: f"{abs(value):g}")
+        panel.xaxis.set_major_formatter(dates.DateFormatter("%d %b"))
+        _label(panel, name)
+    return _with_legend(figure)
+
+
+def bars(grids: Mapping[str, tuple[pd.DataFrame, pd.DataFrame]]) -> Figure:
+    """A panel for each score's means and spreads, which have a row a model."""
+    figure, panels = _panels(len(grids), height=2.8)
+    for panel, (name, (means, spreads)) in zip(panels, grids.items(), strict=True):
+        places, width = np.arange(len(means.columns)), 0.85 / len(means)
+        for number, (model, row) in enumerate(means.iterrows()):
+            shift = (number - (len(means) - 1) / 2) * width
+            spread = spreads.loc[model] if spreads.loc[model].notna().any() else None
+            color = COLORS[number % len(COLORS)]
+            panel.bar(places + shift, row, width, yerr=spread, color=color, label=_plain(model))
+        panel.set_xticks(places, map(_plain, means.columns))
+        panel.set_ylabel(name)
+    return _with_legend(figure)
+
+
+def _panels(count: int, height: float = 1.8) -> tuple[Figure, list[Axes]]:
+    figure = Figure(figsize=(10, 0.4 + height * count), layout="constrained")
+    return figure, list(figure.subplots(count, squeeze=False)[:, 0])
+
+
+def _label(panel: Axes, appliance: object) -> None:
+    panel.set_title(_plain(appliance), loc="left", fontsize="medium")
+    panel.set_ylabel("W")
+    panel.margins(x=0)
+
+
+def _with_legend(figure: Figure) -> Figure:
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper right", ncols=6)
     return figure
+
+
+def _plain(name: object) -> str:
+    """Matplotlib would read dollar signs as the bounds of a formula."""
+    return str(name).replace("$", r"\$")

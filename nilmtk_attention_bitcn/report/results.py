@@ -38,10 +38,11 @@ class Result:
         words = re.findall(r"[a-z0-9]+", model.lower())[:8]
         return "-".join([*words, setup, f"seed{seed}.json"])
 
-    def write(self, path: Path, estimates: pd.DataFrame) -> None:
+    def write(self, path: Path, estimates: pd.DataFrame | None = None) -> None:
         """The result comes last, as it is what says that the run has finished."""
-        with replacing(estimates_path(path)) as draft:
-            estimates.to_parquet(draft, compression="zstd")
+        if estimates is not None:
+            with replacing(estimates_path(path)) as draft:
+                estimates.to_parquet(draft, compression="zstd")
         with replacing(path) as draft:
             text = json.dumps({"format": FORMAT, **asdict(self)}, indent=1, default=str)
             draft.write_text(text + "\n", encoding="utf-8")

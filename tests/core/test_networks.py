@@ -3,11 +3,10 @@ from dataclasses import replace
 import keras
 import numpy as np
 import pytest
-from helpers import SMALL, random_model
+from helpers import SMALL, noise, random_model, stretches
 from scipy import ndimage
 
 from nilmtk_attention_bitcn.config import Options
-from nilmtk_attention_bitcn.data.series import Stretch
 from nilmtk_attention_bitcn.engine.blueprint import plan
 from nilmtk_attention_bitcn.engine.model import Model
 from nilmtk_attention_bitcn.engine.prediction import predict
@@ -17,17 +16,6 @@ from nilmtk_attention_bitcn.networks.layers import DilatedConv, LevelAttention
 from nilmtk_attention_bitcn.recipes import DEFAULT, PAPER
 
 FULL = AttentionBiTCNNetwork()
-
-
-def noise(*shape, seed=0):
-    return np.random.default_rng(seed).normal(size=shape).astype("float32")
-
-
-def stretches(*lengths):
-    return [
-        Stretch(0, np.abs(noise(length, seed=length)) * 800, np.empty((length, 0)))
-        for length in lengths
-    ]
 
 
 def test_the_dilated_convolution_is_keras_own():

@@ -11,10 +11,10 @@ import pandas as pd
 import pytest
 from helpers import SMALL, estimator, random_model, same_weights
 
+from nilmtk_attention_bitcn import networks
 from nilmtk_attention_bitcn.config import Options
 from nilmtk_attention_bitcn.engine import saving
 from nilmtk_attention_bitcn.engine.estimator import Estimator
-from nilmtk_attention_bitcn.networks.attention_bitcn import AttentionBiTCNNetwork
 
 RELEASED = Path(__file__).parents[1] / "saved_models"
 
@@ -49,10 +49,21 @@ def test_a_model_comes_back_whole(model, folder):
     assert same_weights(loaded.weights(), model.weights())
 
 
-@pytest.mark.parametrize("name", ["format1-default", "format1-paper"])
-def test_models_of_earlier_releases_give_the_same_estimates(name):
+@pytest.mark.parametrize(
+    ("name", "network"),
+    [
+        ("format1-default", networks.AttentionBiTCNNetwork()),
+        ("format1-paper", networks.AttentionBiTCNNetwork()),
+        ("format2-bitcn", networks.BitcnNetwork()),
+        ("format2-fcn", networks.FCNNetwork()),
+        ("format2-seq2point", networks.Seq2PointNetwork()),
+        ("format2-bilstm", networks.LSTMNetwork(bidirectional=True)),
+    ],
+)
+def test_models_of_earlier_releases_give_the_same_estimates(name, network):
     expected = pd.read_csv(RELEASED / name / "expected.csv", index_col="time", parse_dates=True)
-    model = Estimator(AttentionBiTCNNetwork(), Options(pretrained_model_path=RELEASED / name))
+    model = Estimator(network, Options(pretrained_model_path=RELEASED / name))
+    assert model.has_seen(expected["mains"]) == name.startswith("format2")
     estimates = model.predict(expected.pop("mains"))
     assert expected.std().min() > 10
     np.testing.assert_allclose(estimates[list(expected)], expected, atol=0.1)
@@ -64,7 +75,7 @@ def test_models_of_earlier_releases_give_the_same_estimates(name):
         (lambda f: (f / saving.MANIFEST).unlink(), "not a model of"),
         (lambda f: (f / saving.MANIFEST).write_text("[1]"), "not a model of"),
         (lambda f: (f / saving.MANIFEST).write_text('{"format'), "damaged.*not JSON"),
-        (lambda f: edit(f, version=2), r"newer format \(2\)"),
+        (lambda f: edit(f, version=99), r"newer format \(99\)"),
         (lambda f: edit(f, profiles=3), "damaged"),
         (lambda f: edit(f, period=0), "damaged"),
         (lambda f: edit(f, recipe="other"), "damaged"),

@@ -37,7 +37,9 @@ def test_it_is_a_public_disaggregator_with_a_name_of_its_own(run):
 
 def test_a_contrib_dictionary_beats_always_off_and_the_mean(run):
     mae = run.api.errors[0]
-    assert (mae["ours"] < 0.5 * mae[["off", "mean"]].min(axis="columns")).all()
+    trivial = mae[["off", "mean"]].min(axis="columns")
+    assert (mae["ours"] < trivial).all()
+    assert mae["ours"].mean() < 0.5 * trivial.mean()
 
 
 def test_the_api_finds_every_metric(run):

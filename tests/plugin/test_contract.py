@@ -1,5 +1,7 @@
 """The odd things that NILMTK does to a disaggregator."""
 
+from pathlib import Path
+
 import nilmtk.api
 import nilmtk.losses
 import numpy as np
@@ -8,7 +10,7 @@ import pytest
 from helpers import QUICK, SMALL, random_model, share_of_always_off
 from nilm_metadata import get_appliance_types
 
-from nilmtk_attention_bitcn import AttentionBiTCNLite, write_hdf5
+from nilmtk_attention_bitcn import AttentionBiTCN, AttentionBiTCNLite, write_hdf5
 from nilmtk_attention_bitcn.appliances import on_threshold
 from nilmtk_attention_bitcn.cli.main import main
 from nilmtk_attention_bitcn.plugin.disaggregator import NeuralDisaggregator
@@ -150,3 +152,11 @@ def test_the_demo(tmp_path, capsys):
     ours, mean, off = (float(line.split()[-6]) for line in fridge)
     assert ours < 0.5 * min(mean, off)
     assert (tmp_path / "estimates.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_epochs_follow_the_recipe_of_a_loaded_model_unless_they_are_set():
+    model = AttentionBiTCN({})
+    model.load_model(Path(__file__).parents[1] / "saved_models" / "format1-paper")
+    assert (model.n_epochs, model.estimator.options.n_epochs) == (20, None)
+    model.n_epochs = 16
+    assert (model.n_epochs, model.estimator.options.n_epochs) == (16, 16)

@@ -11,8 +11,9 @@ from typing import Any
 from nilmtk.disaggregate import Disaggregator
 
 import nilmtk_attention_bitcn
-from nilmtk_attention_bitcn.appliances import Name
+from nilmtk_attention_bitcn.appliances import Name, as_text
 from nilmtk_attention_bitcn.config import check_keys, suggestion
+from nilmtk_attention_bitcn.plugin.always_off import AlwaysOff
 from nilmtk_attention_bitcn.report.paper import PRINTED
 
 ROLES = ("train", "validate", "test")
@@ -33,6 +34,7 @@ _OPTIONAL_SETTINGS = {
     "options": dict,
     "paper": str,
     "notes": list,
+    "averaged": list,
     "fallback": dict,
 }
 
@@ -70,10 +72,15 @@ class Method:
 
     @classmethod
     def parse(cls, label: str, line: str | Mapping[str, Any]) -> "Method":
-        options = dict(line) if isinstance(line, Mapping) else {"class": line}
+        if label == AlwaysOff.MODEL_NAME:
+            raise ValueError(f"{label!r} is in every study, so leave it out of the models.")
+        options: dict[str, Any] = dict(line) if isinstance(line, Mapping) else {"class": line}
         if not isinstance(class_path := options.pop("class", None), str):
             raise ValueError(f'The model {label!r} needs a class, as in class = "AttentionBiTCN".')
-        return cls(label, class_path, candidates=options.pop("candidates", [{}]), options=options)
+        match options.pop("candidates", [{}]):
+            case [_, *_] as candidates if all(isinstance(each, dict) for each in candidates):
+                return cls(label, class_path, options, candidates)
+        raise ValueError(f"The candidates of {label!r} must be a list of tables of options.")
 
     def model_class(self) -> type[Disaggregator]:
         ours = [name for name in nilmtk_attention_bitcn.__all__ if name[0].isupper()]
@@ -104,6 +111,8 @@ class Protocol:
     """For this package's models."""
     paper: str | None = None
     notes: Sequence[str] = ()
+    averaged: Sequence[str] = ()
+    """The appliances in the report's means, if not all."""
     fallback: "Protocol | None" = None
     """For data that cannot meet this one."""
 
@@ -129,10 +138,15 @@ class Protocol:
         parts = {
             role: [Part.parse(each, role) for each in settings.pop(role, [])] for role in ROLES
         }
+        if unknown := set(settings.get("averaged", [])) - set(map(as_text, names)):
+            raise ValueError(f"'averaged' has {sorted(unknown)}, which 'appliances' lacks.")
+        if not all(type(seed) is int and seed >= 0 for seed in settings.get("seeds") or [0]):
+            raise ValueError(f"'seeds' must be whole numbers from 0, not {settings['seeds']}.")
         methods = [Method.parse(*line) for line in settings.pop("models").items()]
         if any(len(each.candidates) > 1 for each in methods) and not parts["validate"]:
             raise ValueError("Candidates are chosen on validation data, so add 'validate'.")
-        return cls(**settings | {"appliances": names}, parts=parts, methods=methods)
+        settings["appliances"] = names
+        return cls(**settings, parts=parts, methods=methods)
 
     @property
     def houses(self) -> dict[str, set[int]]:

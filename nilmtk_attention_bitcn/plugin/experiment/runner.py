@@ -4,7 +4,7 @@ import random
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,7 @@ import numpy as np
 import pandas as pd
 from nilmtk.disaggregate import Disaggregator
 
-from nilmtk_attention_bitcn.appliances import Name, on_threshold
-from nilmtk_attention_bitcn.data.runs import run_bounds
+from nilmtk_attention_bitcn.appliances import as_text
 from nilmtk_attention_bitcn.engine.estimator import Estimator
 from nilmtk_attention_bitcn.engine.schedule import batch_shape
 from nilmtk_attention_bitcn.plugin.always_off import AlwaysOff
@@ -24,7 +23,7 @@ from nilmtk_attention_bitcn.plugin.experiment import provenance
 from nilmtk_attention_bitcn.plugin.experiment.api import ExperimentAPI
 from nilmtk_attention_bitcn.plugin.experiment.checks import check_for_experiment_api
 from nilmtk_attention_bitcn.plugin.experiment.loading import Readings
-from nilmtk_attention_bitcn.plugin.experiment.protocol import ROLES, Method
+from nilmtk_attention_bitcn.plugin.experiment.protocol import Method
 from nilmtk_attention_bitcn.plugin.experiment.study import SCORES, Study
 from nilmtk_attention_bitcn.plugin.quiet import quietly
 from nilmtk_attention_bitcn.report.results import Result, rounded
@@ -66,7 +65,7 @@ def plan_runs(
 
 def complete(study: Study, runs: Sequence[Run], folder: Path) -> list[Path]:
     """The result file of each run. Those that are missing are made, once all have been checked."""
-    data, versions = study.checksum(), provenance.versions()
+    data, description, versions = study.checksum(), study.description(), provenance.versions()
     setups = [
         provenance.setup_checksum(
             run.method.model_class(), run.options, run.method.label, data, versions
@@ -87,7 +86,7 @@ def complete(study: Study, runs: Sequence[Run], folder: Path) -> list[Path]:
         )
         measured, estimates = _measure(study, run)
         Result(
-            study=_description(study),
+            study=description,
             model=run.method.label,
             position=run.position,
             class_path=run.method.class_path,
@@ -100,6 +99,11 @@ def complete(study: Study, runs: Sequence[Run], folder: Path) -> list[Path]:
             **measured,
         ).write(path, estimates)
         keras.backend.clear_session()
+    for run, path in zip(runs, paths, strict=True):
+        # A new title or order of models changes no score, so it needs no new run.
+        result = Result.read(path)
+        if (current := replace(result, study=description, position=run.position)) != result:
+            current.write(path)
     return paths
 
 
@@ -121,13 +125,13 @@ def _measure(study: Study, run: Run) -> tuple[dict[str, Any], pd.DataFrame]:
     for house, key in zip(study.houses("test"), api.estimates, strict=True):
         by_metric = {metric: errors[f"{key}_{metric}"][label].tolist() for metric in SCORES}
         scores[str(house.source)] = {
-            _text(name): {metric: rounded(each[row]) for metric, each in by_metric.items()}
+            as_text(name): {metric: rounded(each[row]) for metric, each in by_metric.items()}
             for row, name in enumerate(api.appliances)
         }
         watts = {"truth": house.table, "estimate": api.estimates[key][label]}
         estimates[str(house.source)] = pd.concat(
             {
-                kind: pd.DataFrame({_text(name): each for name, each in table.items()})
+                kind: pd.DataFrame({as_text(name): each for name, each in table.items()})
                 for kind, table in watts.items()
             },
             axis="columns",
@@ -169,41 +173,3 @@ def _training(estimator: Estimator, rows: int) -> dict[str, Any]:
         "paper_filters": blueprint.network.as_in_paper().filters,
         "device": estimator.device,
     }
-
-
-def _description(study: Study) -> dict[str, Any]:
-    protocol = study.protocol
-    return {
-        "title": protocol.title,
-        "paper": protocol.paper,
-        "notes": protocol.notes,
-        "sample_rate": protocol.sample_rate,
-        "houses": {role: [_house(each) for each in study.houses(role)] for role in ROLES},
-        "test_runs": {
-            str(house.source): {
-                _text(name): len(
-                    run_bounds(
-                        house.table[name].to_numpy() >= on_threshold(name), protocol.sample_rate
-                    )
-                )
-                for name in protocol.appliances
-            }
-            for house in study.houses("test")
-        },
-    }
-
-
-def _house(house: Readings) -> dict[str, Any]:
-    times = house.table.index
-    return {
-        "name": str(house.source),
-        "from": times[0].isoformat(),
-        "to": times[-1].isoformat(),
-        "rows": len(times),
-        "lacks": [_text(name) for name in house.absent],
-        "from_tables": house.metadata.get("converted_from") == "tables",
-    }
-
-
-def _text(name: Name) -> str:
-    return name if isinstance(name, str) else f"{name[0]} {name[1]}"

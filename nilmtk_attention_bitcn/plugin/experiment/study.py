@@ -8,7 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from nilmtk_attention_bitcn.appliances import on_threshold
+from nilmtk_attention_bitcn.appliances import as_text, on_threshold
+from nilmtk_attention_bitcn.data.runs import run_bounds
 from nilmtk_attention_bitcn.metrics import METRICS
 from nilmtk_attention_bitcn.plugin.always_off import AlwaysOff
 from nilmtk_attention_bitcn.plugin.experiment.checks import check_for_experiment_api, check_layout
@@ -68,6 +69,35 @@ class Study:
                 digest.update(repr(list(house.table)).encode())
                 digest.update(pd.util.hash_pandas_object(house.table).to_numpy().tobytes())
         return digest.hexdigest()[:16]
+
+    def description(self) -> dict[str, Any]:
+        """What a report says of the protocol and its data."""
+        protocol = self.protocol
+        return {
+            "title": protocol.title,
+            "paper": protocol.paper,
+            "notes": list(protocol.notes),
+            "averaged": list(protocol.averaged),
+            "sample_rate": protocol.sample_rate,
+            "houses": {role: [_described(each) for each in self.houses(role)] for role in ROLES},
+            "test_runs": {str(each.source): self._runs(each) for each in self.houses("test")},
+        }
+
+    def _runs(self, house: Readings) -> dict[str, int]:
+        on = {name: house.table[name].to_numpy() >= on_threshold(name) for name in house.appliances}
+        return {as_text(name): len(run_bounds(on[name], self.protocol.sample_rate)) for name in on}
+
+
+def _described(house: Readings) -> dict[str, Any]:
+    times = house.table.index
+    return {
+        "name": str(house.source),
+        "from": times[0].isoformat(),
+        "to": times[-1].isoformat(),
+        "rows": len(times),
+        "lacks": [as_text(name) for name in house.absent],
+        "from_tables": house.metadata.get("converted_from") == "tables",
+    }
 
 
 def _datasets(parts: Sequence[Part], files: Mapping[str, Path], loader: Loader) -> dict[str, Any]:

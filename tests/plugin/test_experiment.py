@@ -1,0 +1,168 @@
+"""From house tables, through a protocol file and NILMTK's API, to the report."""
+
+import json
+import sys
+import tomllib
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from nilmtk_attention_bitcn import run_protocol, write_hdf5
+from nilmtk_attention_bitcn.cli.main import main
+from nilmtk_attention_bitcn.plugin.experiment.protocol import Protocol
+from nilmtk_attention_bitcn.report.results import Result, estimates_path, latest_in
+
+EXPERIMENTS = Path(__file__).parents[2] / "experiments"
+PROTOCOL = """
+title = "Tiny"
+sample_rate = 6
+appliances = ["fridge", "kettle"]
+train = [{ data = "homes", houses = [1], share = [0, 0.6] }, { data = "homes", houses = [2] }]
+validate = [{ data = "homes", houses = [1], share = [0.6, 0.8] }]
+test = [{ data = "homes", houses = [1], share = [0.8, 1] }]
+fallback = { sample_rate = 60 }
+options = { n_epochs = 1, steps_per_epoch = 3, filters = 4, recipe = "paper", verbose = false }
+
+[models]
+LSTM = "LSTM"
+Mine = { class = "my_model.Steady", candidates = [{ watts = 900 }, { watts = 7 }] }
+"""
+MY_MODEL = """
+import pandas as pd
+from nilmtk.disaggregate import Disaggregator
+
+class Steady(Disaggregator):
+    MODEL_NAME = "steady"
+
+    def __init__(self, params):
+        self.watts = params["watts"]
+        self.fails = params["seed"] == 13
+
+    def partial_fit(self, mains, appliances):
+        if self.fails:
+            raise KeyboardInterrupt
+        self.names = [name for name, _ in appliances]
+
+    def disaggregate_chunk(self, mains):
+        return [pd.DataFrame(self.watts, each.index, self.names) for each in mains]
+"""
+
+
+@pytest.fixture(scope="module")
+def home(home):
+    """Without the gaps, which NILMTK would fill."""
+    return home.asfreq("60s").ffill()
+
+
+@pytest.fixture
+def folder(home, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.delitem(sys.modules, "my_model", raising=False)
+    (tmp_path / "tables").mkdir()
+    home[:3000].to_parquet(tmp_path / "tables/house1.parquet")
+    home[3000:4000].drop(columns="kettle").to_parquet(tmp_path / "tables/house2.parquet")
+    (tmp_path / "tiny.toml").write_text(PROTOCOL)
+    (tmp_path / "my_model.py").write_text(MY_MODEL)
+    return tmp_path
+
+
+def run(folder, **settings):
+    settings = {"models": ["Mine"]} | settings
+    return run_protocol(folder / "tiny.toml", folder / "tables", folder / "out", **settings)
+
+
+def change(path, old, new):
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_from_conversion_to_report(folder, home, monkeypatch):
+    monkeypatch.chdir(folder)
+    main(["convert", "tables", "homes.h5"])
+    main(["experiment", "tiny.toml", "--data", "homes.h5", "--set", "steps_per_epoch=2"])
+    out, test = folder / "results" / "tiny", home[2400:3000]
+    scores = pd.read_csv(out / "report.csv").set_index(["metric", "model", "appliance"])["mean"]
+    assert scores["mae", "Always off", "kettle"] == pytest.approx(test["kettle"].mean(), 1e-5)
+    assert scores["mae", "Mine", "fridge"] == pytest.approx((test["fridge"] - 7).abs().mean(), 1e-5)
+    (file,) = out.glob("lstm-*.json")
+    result = Result.read(file)
+    assert (result.training["steps"], result.training["context"]) == (2, 599)
+    assert [each["rows"] for each in result.study["houses"]["train"]] == [1800, 1000]
+    assert str(folder) not in file.read_text()
+    assert pd.read_parquet(estimates_path(file)).loc["homes house 1"].index.equals(test.index)
+    assert "data:image/png" in (out / "report.html").read_text()
+    assert r"\toprule" in (out / "report.tex").read_text()
+    main(["report", str(out), "--out", "again/report.md"])
+    assert (folder / "again/report.md").read_text() == (out / "report.md").read_text()
+
+
+def test_a_stopped_experiment_resumes(folder):
+    with pytest.raises(KeyboardInterrupt):
+        run(folder, seeds=[0, 13])
+    finished = {path: Result.read(path).finished for path in latest_in(folder / "out")}
+    change(folder / "tiny.toml", "Tiny", "Renamed")
+    results = {path: Result.read(path) for path in run(folder, seeds=[0, 1])}
+    assert (len(finished), len(results)) == (3, 5)
+    assert {path: results[path].finished for path in finished} == finished
+    assert {result.study["title"] for result in results.values()} == {"Renamed"}
+
+
+def test_a_change_is_never_answered_from_an_old_result(folder, home):
+    def new_runs():
+        before = set((folder / "out").glob("*.json"))
+        files = run(folder)
+        assert set(files) == set(latest_in(folder / "out"))
+        return len(set(files) - before)
+
+    assert [new_runs(), new_runs()] == [3, 0]
+    change(folder / "tiny.toml", "watts = 900", "watts = 800")
+    assert new_runs() == 1
+    change(folder / "my_model.py", "== 13", "== 14")
+    assert new_runs() == 2
+    (home[3000:4000] + 1).to_parquet(folder / "tables/house2.parquet")
+    assert new_runs() == 3
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("sample_rate = 6\n", "sample_period = 6\n", "no key 'sample_period'.*'sample_rate'"),
+        ("houses = [2]", "houses = 2", "'houses'.*must be a list"),
+        ("[0.8, 1]", "[80, 100]", "two rising numbers"),
+        ("[0.8, 1]", "[0.7, 1]", "overlaps"),
+        ('= "LSTM"', '= "LTSM"', "Did you mean 'LSTM'"),
+        ("my_model.Steady", "absent.Steady", "Cannot import absent.Steady"),
+        ("my_model.Steady", "pathlib.Path", "not a subclass"),
+        ("filters = 4", "filter = 4", "'LSTM'.*no option 'filter'"),
+        ('title = "Tiny"', "title = Tiny", r"tiny\.toml.*line 2"),
+    ],
+)
+def test_a_wrong_protocol_is_refused_before_any_run(folder, old, new, message):
+    change(folder / "tiny.toml", old, new)
+    with pytest.raises(ValueError, match=message):
+        run(folder, models=[])
+    assert not list(folder.glob("out/*.json"))
+
+
+def test_the_study_across_data_sets_falls_back_to_what_the_data_has(home, tmp_path):
+    for name, house, days in [("ukdale", 2, home[:900]), ("redd", 1, home[900:1800])]:
+        table = days.drop(columns="fridge").resample("30s").ffill()
+        write_hdf5(tmp_path / f"{name}.h5", {house: table})
+    data = [f"--data={name}={tmp_path / name}.h5" for name in ("ukdale", "redd")]
+    protocol = str(EXPERIMENTS / "across.toml")
+    main(["experiment", protocol, *data, "--out", str(tmp_path), "--models", "Mean"])
+    scores = pd.read_csv(tmp_path / "report.csv").query("model == 'Mean'")
+    assert set(scores["appliance"]) == {"microwave", "dish washer", "washing machine", "mean"}
+    assert scores["seeds"].max() == 3
+
+
+@pytest.mark.parametrize(
+    "folder", sorted(EXPERIMENTS.glob("results/*")), ids=lambda each: each.name
+)
+def test_the_committed_results_are_of_the_committed_protocols(folder):
+    protocol = Protocol.parse(tomllib.loads((EXPERIMENTS / f"{folder.name}.toml").read_text()))
+    results = [json.loads(each.read_text()) for each in latest_in(folder)]
+    for method in protocol.methods:
+        found = [each["options"] for each in results if each["model"] == method.label]
+        for candidate in method.candidates:
+            assert any(each.items() >= {**method.options, **candidate}.items() for each in found)
