@@ -38,4 +38,5 @@ class Contrib(Disaggregator):
         model.partial_fit(drawn(mains), appliances, do_preprocessing=False)
 
     def disaggregate_chunk(self, test_mains):
+        self.model.batch_size = max(self.model.batch_size, 64)  # The same estimates, sooner.
         return self.model.disaggregate_chunk(test_mains)

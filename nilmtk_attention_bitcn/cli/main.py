@@ -21,7 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     warnings.formatwarning = lambda message, *_, **__: f"{NAME}: {message}\n"
     try:
         given.run(given)
-    except (FloatingPointError, ModuleNotFoundError, OSError, ValueError) as error:
+    except (FloatingPointError, ModuleNotFoundError, OSError, TypeError, ValueError) as error:
         sys.exit(f"{NAME}: {error}")
     except KeyboardInterrupt:
         sys.exit(130)

@@ -5,7 +5,7 @@ from typing import Self
 
 from keras import layers, ops
 
-from nilmtk_attention_bitcn.networks.base import Network, growing_dilations
+from nilmtk_attention_bitcn.networks.base import Network, ResidualBlocks
 from nilmtk_attention_bitcn.networks.layers import (
     DilatedConv,
     LevelAttention,
@@ -18,7 +18,7 @@ ACTIVATIONS = {"gelu": tanh_gelu, "relu": ops.relu}
 
 
 @dataclass(frozen=True)
-class AttentionBiTCNNetwork(Network):
+class AttentionBiTCNNetwork(ResidualBlocks):
     filters: int = 24
     dilations: tuple[int, ...] = (1, 2, 4, 8, 16, 32, 64, 128)
     activation: str = "gelu"
@@ -39,13 +39,6 @@ class AttentionBiTCNNetwork(Network):
         head_size = max(1, self.filters // 32)
         attended = LevelAttention(self.heads, head_size, self.dropout, name="attention")(levels)
         return layers.Concatenate()([*levels, attended]) if self.bypass else attended
-
-    @property
-    def reach(self) -> int:
-        return 2 * sum(self.dilations)
-
-    def reaching(self, reach: int) -> Self:
-        return replace(self, dilations=growing_dilations(len(self.dilations), reach // 2))
 
     def as_in_paper(self) -> Self:
         return replace(self, filters=128, bypass=False)

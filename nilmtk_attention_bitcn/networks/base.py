@@ -1,6 +1,7 @@
 """What the engine asks of a network."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -51,6 +52,20 @@ class Network(ABC):
     def is_variant_of(self, other: "Network") -> bool:
         """Whether the two differ only in what options and data decide: their size."""
         return type(self) is type(other)
+
+
+class ResidualBlocks(Network):
+    """A network with two convolutions of three taps at each dilation."""
+
+    dilations: tuple[int, ...]
+
+    @property
+    def reach(self) -> int:
+        return 2 * sum(self.dilations)
+
+    def reaching(self, reach: int) -> Self:
+        dilations = growing_dilations(len(self.dilations), reach // 2)
+        return replace(self, dilations=dilations)  # type: ignore[type-var]
 
 
 def growing_dilations(count: int, total: int, first: int = 1) -> tuple[int, ...]:

@@ -5,12 +5,12 @@ from typing import Self
 
 from keras import layers
 
-from nilmtk_attention_bitcn.networks.base import Network, growing_dilations
+from nilmtk_attention_bitcn.networks.base import ResidualBlocks
 from nilmtk_attention_bitcn.networks.layers import DilatedConv, Tensor, batch_norm
 
 
 @dataclass(frozen=True)
-class BitcnNetwork(Network):
+class BitcnNetwork(ResidualBlocks):
     filters: int = 24
     dilations: tuple[int, ...] = (1, 2, 4, 8, 16, 32, 64, 128)
     dropout: float = 0.3
@@ -28,13 +28,6 @@ class BitcnNetwork(Network):
             x = layers.Dense(self.filters, name=f"block{number}_residual")(x) + y
             skips.append(x)
         return layers.Add()(skips)
-
-    @property
-    def reach(self) -> int:
-        return 2 * sum(self.dilations)
-
-    def reaching(self, reach: int) -> Self:
-        return replace(self, dilations=growing_dilations(len(self.dilations), reach // 2))
 
     def as_in_paper(self) -> Self:
         return replace(self, filters=128)

@@ -48,15 +48,15 @@ def convert(
             raise ValueError(f"{out} is one of the tables to convert.")
         read = {number: _table(path) for number, path in chosen.items()}
         options: dict[str, Any] = {"timezone": timezone, "mains_type": mains_type or "active"}
-        write_hdf5(out, read, name=folder.resolve().name, overwrite=True, **options)
+        with quietly():
+            write_hdf5(out, read, name=folder.resolve().name, overwrite=True, **options)
         return list(chosen)
     if timezone or mains_type:
         raise ValueError("A time zone and a mains type can be set for house tables only.")
     if folder.resolve() in out.resolve().parents:
         raise ValueError(f"{out} is inside the download, which is never written to.")
-    return _convert_download(
-        folder / "low_freq" if (folder / "low_freq").is_dir() else folder, out, houses
-    )
+    inner = folder / "low_freq"
+    return _convert_download(inner if inner.is_dir() else folder, out, houses)
 
 
 def _table(path: Path) -> pd.DataFrame:

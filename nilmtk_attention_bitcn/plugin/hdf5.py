@@ -43,6 +43,10 @@ def write_hdf5(
         raise ValueError("There are no houses to write.")
     meters = {number: _meters(number, table) for number, table in houses.items()}
     timezone = timezone or _shared_timezone(houses)
+    try:
+        pd.Timestamp(0, tz=timezone)
+    except KeyError as error:
+        raise ValueError(f"There is no time zone {timezone!r}. One is 'Europe/London'.") from error
     devices: dict[str, Any] = {}
     with (
         replacing(path) as draft,

@@ -76,6 +76,12 @@ def claims(scores: Scores, house: str, printed: Printed) -> Table:
         and claim.appliance in scores.grid(house, claim.metric)
     ]
     caption = f"The paper's claims for {PROPOSED}, on {house}."
+    training = scores.chosen[scores.lead][0].training
+    if training and training["passes"] < training["paper_passes"] / 2:
+        caption += (
+            f" It had {training['passes']:g} of the paper's {training['paper_passes']} passes over "
+            "the rows, so the verdicts are on early training only."
+        )
     return Table(caption, ["claim", PROPOSED, "best rival", "always off", "verdict"], rows)
 
 

@@ -118,3 +118,17 @@ def test_only_training_houses_may_lack_an_appliance(path):
         ExperimentAPI(experiment(path, test=(2,)))
     with pytest.raises(ValueError, match="No training house meters 'kettle'"):
         ExperimentAPI(experiment(path, train=(2,)))
+
+
+def test_a_name_that_fits_two_meters_is_refused(home, tmp_path):
+    write_hdf5(tmp_path / "two.h5", {1: home[:99].assign(freezer=50.0)})
+    with pytest.raises(ValueError, match="'fridge' is not one meter in homes house 1"):
+        check_experiment(experiment(tmp_path / "two.h5"))
+
+
+def test_a_file_that_is_no_data_set_is_refused(home, tmp_path):
+    home[:9].to_hdf(tmp_path / "table.h5", key="table")
+    home[:9].to_csv(tmp_path / "table.csv")
+    for path in tmp_path.iterdir():
+        with pytest.raises(ValueError, match="not NILMTK HDF5"):
+            check_experiment(experiment(path))

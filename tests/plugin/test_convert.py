@@ -143,3 +143,5 @@ def test_house_tables_however_they_were_saved(home, tmp_path):
     for house in (1, 3):
         _, mains = watts(tmp_path / "out.h5", house, "mains", "apparent")
         np.testing.assert_array_equal(mains, table["mains"])
+    with pytest.raises(SystemExit, match="no time zone 'Londres'"):
+        main(["convert", str(tmp_path), str(tmp_path / "other.h5"), "--timezone", "Londres"])

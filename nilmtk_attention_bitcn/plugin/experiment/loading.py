@@ -93,10 +93,7 @@ class Loader:
 
     def house(self, source: Source) -> Readings:
         if source not in self._read:
-            if not source.path.is_file():
-                raise FileNotFoundError(f"There is no file {source.path}, for {source.dataset}.")
-            if not is_hdf5_file(source.path):
-                raise ValueError(f"{source.path} is not HDF5. attention-bitcn convert makes that.")
+            _check_is_dataset(source.path)
             with quietly(), closing((dataset := DataSet(str(source.path))).store):
                 self._read[source] = self._readings(dataset, source)
         return self._read[source]
@@ -130,6 +127,8 @@ class Loader:
                 hint = suggestion(name, sorted(known - {appliance_type(name)}))
                 absent[name] = f"{source} has no {name!r}. {hint}"
                 continue
+            except Exception as error:  # NILMTK raises nothing narrower for synonyms.
+                raise DataMismatch(f"{name!r} is not one meter in {source}: {error}.") from error
             meters[name] = self._meter(found, "appliance", f"The {name!r} of {source}")
             if meters[name].watts.empty:
                 absent[name] = f"The {name!r} of {source} has no readings in its window."
@@ -158,3 +157,13 @@ class Loader:
         parts = [chunk[column].dropna() for chunk in chunks if not chunk.empty]
         watts = pd.concat(parts) if parts else pd.Series(dtype="float32")
         return Meter(watts[~watts.index.duplicated()], meter.sample_period(), power_types)
+
+
+def _check_is_dataset(path: Path) -> None:
+    if not path.is_file():
+        raise FileNotFoundError(f"There is no file {path}.")
+    if is_hdf5_file(path):
+        with pd.HDFStore(path, "r") as store:
+            if "metadata" in store.root._v_attrs:
+                return
+    raise ValueError(f"{path} is not NILMTK HDF5. attention-bitcn convert makes that.")

@@ -1,6 +1,5 @@
 """Running each model of a study for each seed, and leaving a result file for each run."""
 
-import random
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
@@ -10,23 +9,16 @@ from pathlib import Path
 from typing import Any
 
 import keras
-import numpy as np
-import pandas as pd
 from nilmtk.disaggregate import Disaggregator
 
-from nilmtk_attention_bitcn.appliances import as_text
-from nilmtk_attention_bitcn.engine.estimator import Estimator
-from nilmtk_attention_bitcn.engine.schedule import batch_shape
 from nilmtk_attention_bitcn.plugin.always_off import AlwaysOff
 from nilmtk_attention_bitcn.plugin.disaggregator import NeuralDisaggregator
 from nilmtk_attention_bitcn.plugin.experiment import provenance
-from nilmtk_attention_bitcn.plugin.experiment.api import ExperimentAPI
 from nilmtk_attention_bitcn.plugin.experiment.checks import check_for_experiment_api
-from nilmtk_attention_bitcn.plugin.experiment.loading import Readings
+from nilmtk_attention_bitcn.plugin.experiment.measuring import measure
 from nilmtk_attention_bitcn.plugin.experiment.protocol import Method
-from nilmtk_attention_bitcn.plugin.experiment.study import SCORES, Study
-from nilmtk_attention_bitcn.plugin.quiet import quietly
-from nilmtk_attention_bitcn.report.results import Result, rounded
+from nilmtk_attention_bitcn.plugin.experiment.study import Study
+from nilmtk_attention_bitcn.report.results import Result
 
 
 @dataclass(frozen=True)
@@ -78,13 +70,15 @@ def complete(study: Study, runs: Sequence[Run], folder: Path) -> list[Path]:
     ]
     missing = [each for each in zip(runs, setups, paths, strict=True) if not each[-1].exists()]
     for run, *_ in missing:
-        check_for_experiment_api(_experiment(study, run), study.loader)
+        methods = {run.method.label: run.model()}
+        check_for_experiment_api({**study.experiment, "methods": methods}, study.loader)
     folder.mkdir(parents=True, exist_ok=True)
     for number, (run, setup, path) in enumerate(missing, start=1):
         print(
             f"Run {number} of {len(missing)}: {run.method.label}, seed {run.seed}", file=sys.stderr
         )
-        measured, estimates = _measure(study, run)
+        is_candidate = len(run.method.candidates) > 1
+        measured, estimates = measure(study, run.model(), run.seed, validate=is_candidate)
         Result(
             study=description,
             model=run.method.label,
@@ -105,71 +99,3 @@ def complete(study: Study, runs: Sequence[Run], folder: Path) -> list[Path]:
         if (current := replace(result, study=description, position=run.position)) != result:
             current.write(path)
     return paths
-
-
-def _experiment(study: Study, run: Run) -> dict[str, Any]:
-    return {**study.experiment, "methods": {run.method.label: run.model()}}
-
-
-def _measure(study: Study, run: Run) -> tuple[dict[str, Any], pd.DataFrame]:
-    # For models that take no seed, such as CO.
-    random.seed(run.seed)
-    np.random.seed(run.seed)
-    with quietly():
-        api = ExperimentAPI(_experiment(study, run), study.loader)
-        ((label, model),) = api.classifiers
-        is_candidate = len(run.method.candidates) > 1
-        validation_mae = _validation_mae(model, api.validation) if is_candidate else None
-    errors = dict(zip(api.errors_keys, api.errors, strict=True))
-    scores, estimates = {}, {}
-    for house, key in zip(study.houses("test"), api.estimates, strict=True):
-        by_metric = {metric: errors[f"{key}_{metric}"][label].tolist() for metric in SCORES}
-        scores[str(house.source)] = {
-            as_text(name): {metric: rounded(each[row]) for metric, each in by_metric.items()}
-            for row, name in enumerate(api.appliances)
-        }
-        watts = {"truth": house.table, "estimate": api.estimates[key][label]}
-        estimates[str(house.source)] = pd.concat(
-            {
-                kind: pd.DataFrame({as_text(name): each for name, each in table.items()})
-                for kind, table in watts.items()
-            },
-            axis="columns",
-        ).tz_convert("UTC")
-    rows = sum(len(house.table) for house in study.houses("train"))
-    return {
-        "seconds": {task: round(seconds, 1) for task, seconds in api.seconds.items()},
-        "training": _training(model.estimator, rows)
-        if isinstance(model, NeuralDisaggregator)
-        else {},
-        "validation_mae": validation_mae,
-        "scores": scores,
-    }, pd.concat(estimates, names=["house", "time"])
-
-
-def _validation_mae(model: Disaggregator, houses: Sequence[Readings]) -> float | None:
-    """The mean over the appliances, each on all the rows that meter it."""
-    errors = []
-    for house in houses:
-        (estimates,) = model.disaggregate_chunk([house.frame("mains")])
-        estimates = estimates[: len(house.table)].set_axis(house.table.index)
-        names = list(house.appliances)
-        errors.append((estimates[names] - house.table[names]).abs())
-    return rounded(pd.concat(errors).mean().mean())
-
-
-def _training(estimator: Estimator, rows: int) -> dict[str, Any]:
-    blueprint = estimator.blueprint
-    shape = batch_shape(blueprint, estimator.options)
-    return {
-        "recipe": blueprint.recipe,
-        "windowed": bool(blueprint.window),
-        "filters": blueprint.network.filters,
-        "parameters": sum(each.size for each in estimator.model.weights().values()),
-        "context": blueprint.context,
-        "steps": blueprint.steps_trained,
-        "passes": round(blueprint.steps_trained * shape.crops * shape.scored / max(rows, 1), 2),
-        "paper_passes": blueprint.network.paper_epochs,
-        "paper_filters": blueprint.network.as_in_paper().filters,
-        "device": estimator.device,
-    }

@@ -76,7 +76,7 @@ class Study:
         return {
             "title": protocol.title,
             "paper": protocol.paper,
-            "notes": list(protocol.notes),
+            "notes": list(map(str, protocol.notes)),
             "averaged": list(protocol.averaged),
             "sample_rate": protocol.sample_rate,
             "houses": {role: [_described(each) for each in self.houses(role)] for role in ROLES},
