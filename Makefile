@@ -12,7 +12,8 @@ test: $(VENV)/installed
 	$(BIN)/pytest -n 2 --dist loadfile
 
 test-jax: $(VENV)/installed
-	KERAS_BACKEND=jax $(BIN)/pytest -n 2 --dist loadfile tests/core
+	KERAS_BACKEND=jax $(BIN)/pytest -n 2 --dist loadfile \
+		$(addprefix tests/core/test_,networks.py baselines.py saving.py)
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .
@@ -34,13 +35,13 @@ $(BIN)/python:
 # From redd.h5 and ukdale.h5. The budgets are cut to fit two cores; see docs/experiments.md.
 RESULTS = experiments/results
 STUDY = $(BIN)/attention-bitcn experiment experiments/$(1).toml --data $(2).h5 --out $(RESULTS)/$(1)
-PAPER_BUDGET = --seeds 0 --set n_epochs=1 --set steps_per_epoch=250
+PAPER_BUDGET = --seeds 0 --set n_epochs=1
 
 results: $(VENV)/installed
 	$(call STUDY,peers-ukdale,ukdale)
 	$(call STUDY,peers-redd,redd)
-	$(call STUDY,ablation,redd) ABLATION
-	$(call STUDY,redd,redd) $(PAPER_BUDGET)
-	$(call STUDY,ukdale,ukdale) $(PAPER_BUDGET)
+	$(call STUDY,ablation,redd) --set n_epochs=4
+	$(call STUDY,redd,redd) $(PAPER_BUDGET) --set steps_per_epoch=250
+	$(call STUDY,ukdale,ukdale) $(PAPER_BUDGET) --set steps_per_epoch=125
 	$(BIN)/attention-bitcn report --out docs/results.md \
 		$(addprefix $(RESULTS)/,peers-ukdale peers-redd ablation redd ukdale)

@@ -69,3 +69,6 @@ class BiLSTM(NeuralDisaggregator):
 
     MODEL_NAME = "Bi-LSTM"
     network = LSTMNetwork(bidirectional=True)
+
+
+MODELS = [each for each in NeuralDisaggregator.__subclasses__() if each.__module__ == __name__]

@@ -9,18 +9,13 @@ from nilmtk.disaggregate import Disaggregator, Mean
 
 import nilmtk_attention_bitcn
 from nilmtk_attention_bitcn import AlwaysOff
-from nilmtk_attention_bitcn.plugin import models
+from nilmtk_attention_bitcn.plugin.models import MODELS
 
-CLASSES = [
-    each
-    for each in vars(models).values()
-    if isinstance(each, type) and each.__module__ == models.__name__
-]
 CONTRIB_OPTIONS = {"n_epochs": 1, "batch_size": 32, "sequence_length": 99}
 METRICS = ["mae", "sae", "sae_total", "precision", "recall", "accuracy", "f1", "rmse"]
 
 
-@pytest.fixture(scope="module", params=CLASSES, ids=lambda each: each.__name__)
+@pytest.fixture(scope="module", params=MODELS, ids=lambda each: each.__name__)
 def run(request, run_api, tmp_path_factory):
     folder = tmp_path_factory.mktemp("model")
     with pytest.warns(UserWarning, match="no effect here: batch_size"):
@@ -32,7 +27,7 @@ def run(request, run_api, tmp_path_factory):
 def test_it_is_a_public_disaggregator_with_a_name_of_its_own(run):
     assert isinstance(run.model, Disaggregator)
     assert getattr(nilmtk_attention_bitcn, type(run.model).__name__) is type(run.model)
-    assert [each.MODEL_NAME for each in CLASSES].count(run.model.MODEL_NAME) == 1
+    assert [each.MODEL_NAME for each in MODELS].count(run.model.MODEL_NAME) == 1
 
 
 def test_a_contrib_dictionary_beats_always_off_and_the_mean(run):

@@ -10,12 +10,13 @@ from typing import Any
 
 from nilmtk.disaggregate import Disaggregator
 
-import nilmtk_attention_bitcn
 from nilmtk_attention_bitcn.appliances import Name, as_text
 from nilmtk_attention_bitcn.config import check_keys, suggestion
 from nilmtk_attention_bitcn.plugin.always_off import AlwaysOff
+from nilmtk_attention_bitcn.plugin.models import MODELS
 from nilmtk_attention_bitcn.report.paper import PRINTED
 
+OURS = {model.__name__: model for model in (*MODELS, AlwaysOff)}
 ROLES = ("train", "validate", "test")
 ANY_POWER = {"mains": ["active", "apparent"], "appliance": ["active", "apparent"]}
 
@@ -83,13 +84,11 @@ class Method:
         raise ValueError(f"The candidates of {label!r} must be a list of tables of options.")
 
     def model_class(self) -> type[Disaggregator]:
-        ours = [name for name in nilmtk_attention_bitcn.__all__ if name[0].isupper()]
-        if "." not in self.class_path and self.class_path not in ours:
-            hint = suggestion(self.class_path, ours)
+        if "." not in self.class_path and self.class_path not in OURS:
+            hint = suggestion(self.class_path, OURS)
             raise ValueError(f"{self.class_path!r} is neither a model nor an import path. {hint}")
-        package = "" if "." in self.class_path else f"{nilmtk_attention_bitcn.__name__}."
         try:
-            found = resolve_name(package + self.class_path)
+            found = OURS.get(self.class_path) or resolve_name(self.class_path)
         except (AttributeError, ImportError) as error:
             raise ValueError(f"Cannot import {self.class_path}: {error}.") from error
         if not (isinstance(found, type) and issubclass(found, Disaggregator)):
