@@ -42,6 +42,6 @@ results: $(VENV)/installed
 	$(call STUDY,peers-redd,redd)
 	$(call STUDY,ablation,redd) --set n_epochs=4
 	$(call STUDY,redd,redd) $(PAPER_BUDGET) --set steps_per_epoch=250
-	$(call STUDY,ukdale,ukdale) $(PAPER_BUDGET) --set steps_per_epoch=125
+	$(call STUDY,ukdale,ukdale) $(PAPER_BUDGET) --set steps_per_epoch=75
 	$(BIN)/attention-bitcn report --out docs/results.md \
 		$(addprefix $(RESULTS)/,peers-ukdale peers-redd ablation redd ukdale)

@@ -121,4 +121,8 @@ def against_peers(scores: Scores, house: str) -> Table:
                 figures = [f"{means[lead]:.2f}", f"{means[peer]:.2f} ({peer})", ratio]
                 rows.append([metric.upper(), appliance, *figures, winner])
     caption = f"{lead} against the best of {', '.join(peers)}, on {house}."
+    seconds = {name: each.seconds["training_cpu"] for name, (each, *_) in scores.chosen.items()}
+    if seconds[lead]:
+        times = ", ".join(f"{name} {seconds[name] / seconds[lead]:.1f}" for name in peers)
+        caption += f" Their training times, as multiples of its own: {times}."
     return Table(caption, ["score", "appliance", lead, "best peer", "ratio", "winner"], rows)
