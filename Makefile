@@ -13,7 +13,7 @@ test: $(VENV)/installed
 
 test-jax: $(VENV)/installed
 	KERAS_BACKEND=jax $(BIN)/pytest -n 2 --dist loadfile \
-		$(addprefix tests/core/test_,networks.py baselines.py saving.py)
+		$(addprefix tests/core/test_,networks.py saving.py)
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .

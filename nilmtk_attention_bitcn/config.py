@@ -66,6 +66,9 @@ class Options:
     )
     windowed: bool | None = _flag(None)
     sequence_length: int | None = _integer(SHORTEST_SEQUENCE)
+    lookahead: float | None = _option(
+        "seconds, 0 or more", lambda value: _is_number(value) and value >= 0
+    )
     filters: int | None = _integer(1)
     n_epochs: int | None = _integer(0)
     steps_per_epoch: int | None = _integer(1)

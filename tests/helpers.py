@@ -12,6 +12,7 @@ from nilmtk_attention_bitcn.data.series import Stretch
 from nilmtk_attention_bitcn.engine.blueprint import plan
 from nilmtk_attention_bitcn.engine.estimator import Estimator
 from nilmtk_attention_bitcn.engine.model import Model
+from nilmtk_attention_bitcn.engine.prediction import predict
 from nilmtk_attention_bitcn.networks.attention_bitcn import AttentionBiTCNNetwork
 from nilmtk_attention_bitcn.recipes import RECIPES
 
@@ -41,6 +42,11 @@ def random_model(network, period=6, **options):
     weights["head.bias"] = np.full_like(weights["head.bias"], 3)
     model.set_weights(weights)
     return model
+
+
+def tiled(model, pieces, tile=8192):
+    model.runtime.tile = tile
+    return predict(model.runtime, pieces)
 
 
 def noise(*shape, seed=0):

@@ -1,9 +1,10 @@
 """The commands `convert`, `experiment` and `report`."""
 
-import json
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
+
+from nilmtk_attention_bitcn.cli.arguments import add_set
 
 
 def convert(parser: ArgumentParser) -> None:
@@ -46,14 +47,7 @@ def experiment(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--seeds", type=int, nargs="+", default=[], metavar="N", help="these instead"
     )
-    parser.add_argument(
-        "--set",
-        type=_option,
-        action="append",
-        default=[],
-        metavar="OPTION=VALUE",
-        help="for all of this package's models, such as n_epochs=2",
-    )
+    add_set(parser, "for all of this package's models, such as n_epochs=2")
     parser.set_defaults(run=_experiment)
 
 
@@ -72,16 +66,6 @@ def _experiment(given: Namespace) -> None:
         given.protocol, data, out, models=given.models, seeds=given.seeds, options=dict(given.set)
     )
     print(*write_report([results], out / "report"), sep="\n")
-
-
-def _option(text: str) -> tuple[str, Any]:
-    name, is_pair, value = text.partition("=")
-    if not is_pair:
-        raise ArgumentTypeError(f"{text!r} is not OPTION=VALUE")
-    try:
-        return name, json.loads(value.lower() if value in ("True", "False") else value)
-    except ValueError:
-        return name, value
 
 
 def report(parser: ArgumentParser) -> None:

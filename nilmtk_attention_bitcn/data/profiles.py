@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -44,6 +45,12 @@ class Profile:
     peak: float = 0.0
     caution: float = 0.0
     """The log-odds above which the network says that it is on."""
+
+    @classmethod
+    def from_saved(cls, saved: dict[str, Any]) -> "Profile":
+        """From its fields, as they come back from JSON."""
+        name = tuple(saved["name"]) if isinstance(saved["name"], list) else saved["name"]
+        return replace(cls(**saved), name=name, z_score=ZScore(**saved["z_score"]))
 
     @property
     def was_on(self) -> bool:

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from nilmtk_attention_bitcn.data.profiles import Profile
-from nilmtk_attention_bitcn.data.series import Stretch
+from nilmtk_attention_bitcn.data.series import Stretch, times_of
 
 LONGEST_PAUSE = 300
 """Seconds. A machine that rests no longer than this is still in the same run."""
@@ -35,7 +35,6 @@ def runs_table(
     ]
     table = pd.DataFrame(runs, columns=["appliance", "start", "end", "energy_kwh"])
     for column in ("start", "end"):
-        nanoseconds = table[column].astype("int64") * round(period * 1e9)
-        table[column] = pd.to_datetime(nanoseconds, utc=True).dt.tz_convert(zone)
+        table[column] = times_of(table[column].to_numpy(np.int64), period, zone)
     table["energy_kwh"] = table["energy_kwh"].astype("float64") * period / 3.6e6
     return table.sort_values("start", kind="stable", ignore_index=True)

@@ -5,6 +5,7 @@ Time is counted in slots: whole sample periods since 1970.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import tzinfo
 
 import numpy as np
 import pandas as pd
@@ -16,10 +17,15 @@ Slots = NDArray[np.int64]
 BRIDGED_SECONDS = 180
 """A gap is bridged if it lasts no longer than this, or is a single missing reading."""
 
+LONGEST_WRITTEN_GAP = 86_400
+"""Seconds. A longer gap gets one empty row, so that a stray date cannot fill the disk."""
+
 PERIOD_TOLERANCE = 1.1
 """Meter clocks drift, so a period this much longer than another still counts as the same."""
 
 MAX_WATTS = 1e9
+MOST_STEPS = 100_000
+"""Of those between rows, spread over the data, are enough to show its period."""
 
 
 @dataclass(frozen=True)
@@ -69,22 +75,45 @@ def sample_period(index: pd.Index) -> float | None:
     """The usual seconds between rows, or None if there are too few rows to show it."""
     if len(index) < 3:
         return None
-    steps = np.diff(np.sort(_nanoseconds(index), kind="stable")).astype(np.float64) / 1e9
+    times = _nanoseconds(index if index.is_monotonic_increasing else index.sort_values())
+    stride = 1 + len(times) // MOST_STEPS | 1  # Odd, or rows that come in pairs could hide.
+    steps = (times[1::stride] - times[:-1:stride]) / 1e9
     steps = steps[steps > 0]
     # The commonest step is not moved by holes, and rounding takes out a logger's jitter.
-    counts = pd.Series(np.where(steps < 0.9, steps.round(3), steps.round())).value_counts()
-    if len(steps) >= 10:
-        return float(counts.idxmax() if counts.max() > len(steps) / 10 else np.median(steps))
-    return float(counts.idxmax()) if len(steps) and counts.max() > 1 else None
+    sizes, counts = np.unique(
+        np.where(steps < 0.9, steps.round(3), steps.round()), return_counts=True
+    )
+    if len(steps) >= 10 and counts.max() <= len(steps) / 10:
+        return float(np.median(steps))
+    return float(sizes[counts.argmax()]) if len(steps) and counts.max() > 1 else None
+
+
+def is_coarser(found: float | None, period: float) -> bool:
+    return found is not None and found > period * PERIOD_TOLERANCE
 
 
 def check_not_coarser(readings: pd.Series, period: float, what: str) -> None:
-    found = sample_period(readings.dropna().index)
-    if found is not None and found > period * PERIOD_TOLERANCE:
+    found = sample_period(known(readings).index)
+    if is_coarser(found, period):
         raise ValueError(
             f"{what} has a reading every {found:g} s, but the model needs one every {period:g} s "
             f"or faster. Use finer data, or train a model at {found:g} s."
         )
+
+
+def known(readings: pd.Series) -> pd.Series:
+    """Without NaN. Unlike `dropna`, this copies nothing where there is none."""
+    return readings.dropna() if readings.hasnans else readings
+
+
+def bridged_slots(period: float) -> int:
+    """The most empty slots in a row that the reading before them fills."""
+    return int(max(1, BRIDGED_SECONDS // period))
+
+
+def gap_slots(first: int, end: int, period: float) -> range:
+    """Those of a gap that get an empty row in a table."""
+    return range(first, end if (end - first) * period <= LONGEST_WRITTEN_GAP else first + 1)
 
 
 def to_stretches(
@@ -95,7 +124,7 @@ def to_stretches(
     if not len(slots):
         return []
     held = np.diff(slots, append=slots[-1] + 1)
-    long_gap = held > 1 + max(1, BRIDGED_SECONDS // period)
+    long_gap = held > 1 + bridged_slots(period)
     held[long_gap] = 1
     firsts = np.append(0, np.flatnonzero(long_gap) + 1)
     pieces = np.split(np.repeat(watts, held), np.cumsum(held)[firsts[1:] - 1])
@@ -110,10 +139,14 @@ def to_stretches(
     return [Stretch(*parts) for parts in zip(starts.tolist(), pieces, label_pieces, strict=True)]
 
 
+def joined(stretches: Sequence[Stretch]) -> Watts:
+    """The mains of the stretches, end to end."""
+    return np.concatenate([np.empty(0, np.float32), *(stretch.mains for stretch in stretches)])
+
+
 def on_index(values: Watts, stretches: Sequence[Stretch], index: pd.Index, period: float) -> Watts:
     """Look up rows, given one for each slot of the stretches, by time. Long gaps give NaN."""
-    slots = _slots(index, period) if stretches else np.zeros(len(index), np.int64)
-    return in_slots(values, stretches, slots)
+    return in_slots(values, stretches, slots_of(index, period))
 
 
 def in_slots(values: Watts, stretches: Sequence[Stretch], slots: Slots) -> Watts:
@@ -122,9 +155,19 @@ def in_slots(values: Watts, stretches: Sequence[Stretch], slots: Slots) -> Watts
     starts = np.array([stretch.start for stretch in stretches])
     lengths = np.array([len(stretch) for stretch in stretches])
     rows = _rows_of(slots, starts, lengths)
-    found = values[rows]
+    found = values.take(rows, axis=0)
     found[rows < 0] = np.nan
     return found
+
+
+def slots_of(index: pd.Index, period: float) -> Slots:
+    return _nanoseconds(index) // round(period * 1e9) if len(index) else np.empty(0, np.int64)
+
+
+def times_of(slots: Slots, period: float, zone: tzinfo | None) -> pd.DatetimeIndex:
+    """When each slot starts."""
+    times = pd.DatetimeIndex((slots * round(period * 1e9)).view("M8[ns]"), name="time")
+    return times.tz_localize("UTC").tz_convert(zone)
 
 
 def _rows_of(slots: Slots, starts: Slots, lengths: Slots) -> Slots:
@@ -136,22 +179,21 @@ def _rows_of(slots: Slots, starts: Slots, lengths: Slots) -> Slots:
 
 
 def _slot_means(readings: pd.Series, period: float) -> tuple[Slots, Watts]:
-    readings = readings.dropna()
-    if readings.empty:
-        return np.empty(0, np.int64), np.empty(0, np.float32)
-    slots, watts = _slots(readings.index, period), _as_array(readings)
-    if (np.diff(slots) > 0).all():
+    readings = known(readings)
+    if not readings.index.is_monotonic_increasing:
+        readings = readings.sort_index(kind="stable")
+    slots, watts = slots_of(readings.index, period), _as_array(readings)
+    is_new = slots[1:] != slots[:-1]
+    if is_new.all():
         return slots, watts
-    means = pd.Series(watts).groupby(slots).mean()
-    return means.index.to_numpy(), means.to_numpy()
-
-
-def _slots(index: pd.DatetimeIndex, period: float) -> Slots:
-    return _nanoseconds(index) // round(period * 1e9)
+    firsts = np.flatnonzero(np.append(True, is_new))
+    slots = slots[firsts]
+    totals = np.add.reduceat(watts, firsts, dtype=np.float64)
+    return slots, (totals / np.diff(firsts, append=len(watts))).astype(np.float32)
 
 
 def _nanoseconds(index: pd.DatetimeIndex) -> NDArray[np.int64]:
-    return index.as_unit("ns").asi8
+    return (index if index.unit == "ns" else index.as_unit("ns")).asi8
 
 
 def _as_array(readings: pd.Series) -> Watts:

@@ -11,8 +11,10 @@ from keras import layers
 from nilmtk_attention_bitcn.config import SHORTEST_SEQUENCE, Options
 from nilmtk_attention_bitcn.data.footprints import Footprint
 from nilmtk_attention_bitcn.data.profiles import Profile, ZScore
+from nilmtk_attention_bitcn.engine.prediction import Scope
 from nilmtk_attention_bitcn.networks.base import Network
 from nilmtk_attention_bitcn.networks.inputs import MainsFeatures, usable_reach
+from nilmtk_attention_bitcn.networks.layers import Tensor
 from nilmtk_attention_bitcn.networks.readouts import GatedReadout, ZScoreReadout
 from nilmtk_attention_bitcn.recipes import RECIPES, Recipe
 
@@ -38,6 +40,7 @@ class Blueprint:
     profiles: tuple[Profile, ...] = ()
     steps_trained: int = 0
     footprints: tuple[Footprint, ...] = ()
+    most_input_ahead: int | None = None
 
     def __post_init__(self) -> None:
         if self.recipe not in RECIPES or not self.period > 0:
@@ -56,6 +59,17 @@ class Blueprint:
         return self.input_reach + self.network.reach
 
     @property
+    def input_ahead(self) -> int:
+        """How many later samples the input features depend on."""
+        baselines = self.input_reach - self.input_reach % 2
+        return baselines if self.most_input_ahead is None else min(baselines, self.most_input_ahead)
+
+    @property
+    def ahead(self) -> int:
+        """How many later samples an estimate may depend on."""
+        return min(self.input_ahead + self.network.ahead, self.network.block - 1 + self.reach)
+
+    @property
     def context(self) -> int:
         """How many samples an estimate depends on."""
         return self.network.block + 2 * self.reach
@@ -64,6 +78,24 @@ class Blueprint:
     def margin(self) -> int:
         """How much shorter the output is than the input, at each end."""
         return self.input_reach if self.network.pads else self.reach
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(
+            period=self.period,
+            reach=self.reach,
+            ahead=self.ahead,
+            block=self.network.block,
+            windowed=self.cuts_context,
+            usual_watts=self.mains.mean,
+            profiles=self.profiles,
+            footprints=self.footprints,
+        )
+
+    def estimates(self, outputs: Tensor) -> Tensor:
+        """From the built model's outputs, the watts of the samples that had their whole context."""
+        rest = self.reach - self.margin
+        return outputs[:, rest : -rest or None][..., : len(self.profiles)]
 
     def build(self, seed: int) -> keras.Model:
         """Mains to estimates, in watts. The output is `margin` shorter at each end."""
@@ -75,7 +107,7 @@ class Blueprint:
                 x = layers.Rescaling(scale, -self.mains.mean * scale)(mains)
                 z_scores = layers.Dense(count, name="head")(self.network(x))
                 return keras.Model(mains, ZScoreReadout(count)(z_scores))
-            x, levels = MainsFeatures(self.input_reach)(mains)
+            x, levels = MainsFeatures(self.input_reach, self.input_ahead)(mains)
             if used_up := self.margin - self.input_reach:
                 levels = layers.Cropping1D(used_up)(levels)
             units = count * GatedReadout.channels(levels.shape[-1])
@@ -102,9 +134,24 @@ def plan(network: Network, options: Options, recipe: Recipe, period: float) -> B
         input_reach = usable_reach(min(input_reach, (spare + 1) // 2))
         if not (options.windowed and network.pads):
             network = network.reaching(min(network.context // 2, allowed - input_reach))
-    return Blueprint(
-        network, recipe.name, period, input_reach, length if options.windowed else None
-    )
+    window = length if options.windowed else None
+    blueprint = Blueprint(network, recipe.name, period, input_reach, window)
+    return blueprint if options.lookahead is None else _looking_ahead(blueprint, options.lookahead)
+
+
+def _looking_ahead(blueprint: Blueprint, seconds: float) -> Blueprint:
+    """The network may have two thirds of the future, and the input features get the rest."""
+    allowed, network = int(seconds // blueprint.period), blueprint.network
+    if blueprint.ahead <= allowed:
+        return blueprint
+    share = max(allowed * 2 // 3, allowed - blueprint.input_ahead)
+    network = network.looking_ahead(min(network.ahead, share))
+    if network.ahead > allowed:
+        raise ValueError(
+            f"At a period of {blueprint.period:g} s this network needs a lookahead of at least "
+            f"{network.ahead * blueprint.period:g} s, not {seconds:g}."
+        )
+    return replace(blueprint, network=network, most_input_ahead=(allowed - network.ahead) // 2 * 2)
 
 
 def context_zoom(period: float) -> float:

@@ -7,23 +7,20 @@ from os import PathLike
 from pathlib import Path
 
 import keras
-import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
 
-from nilmtk_attention_bitcn.appliances import Name
-from nilmtk_attention_bitcn.config import Options, suggestion
+from nilmtk_attention_bitcn.config import Options
 from nilmtk_attention_bitcn.data import replay, series
 from nilmtk_attention_bitcn.data.footprints import Footprint
 from nilmtk_attention_bitcn.data.houses import House, hold_out
 from nilmtk_attention_bitcn.data.profiles import Profile, thresholds
-from nilmtk_attention_bitcn.data.runs import runs_table
-from nilmtk_attention_bitcn.data.series import Stretch, Watts
+from nilmtk_attention_bitcn.data.series import Stretch
 from nilmtk_attention_bitcn.engine import preparation, saving
 from nilmtk_attention_bitcn.engine.blueprint import Blueprint, plan
 from nilmtk_attention_bitcn.engine.devices import choose_device
 from nilmtk_attention_bitcn.engine.model import Model
-from nilmtk_attention_bitcn.engine.prediction import predict, split_like
+from nilmtk_attention_bitcn.engine.predictor import Predictor, check_known, name_the_never_on
 from nilmtk_attention_bitcn.engine.schedule import schedule
 from nilmtk_attention_bitcn.engine.training import train, undone_on_failure
 from nilmtk_attention_bitcn.networks.base import Network
@@ -37,6 +34,8 @@ class Estimator:
         self.network, self.options = network, options or Options()
         self.device = choose_device(self.options.device)
         self.validation_errors: list[float] = []
+        self.should_stop = False
+        """Set during a fit, this ends it after the present step, with the best weights so far."""
         self._model: Model | None = None
         self._earlier_chunks: list[Stretch] = []
         if self.options.pretrained_model_path:
@@ -97,7 +96,7 @@ class Estimator:
         if self.options.n_epochs != 0:
             self._train(houses, period, profiles, stretches, held_out, chunk_rows=None)
             self._finish(by_house)
-            _name_the_never_on(self.blueprint.profiles)
+            name_the_never_on(self.blueprint.profiles)
 
     def fit_chunk(self, houses: Sequence[House]) -> None:
         """Train briefly on one chunk of a larger data set. An empty chunk is skipped."""
@@ -117,28 +116,19 @@ class Estimator:
         self._earlier_chunks = replay.remembered(stretches, self.blueprint.steps_trained)
         self._finish(by_house)
 
+    @property
+    def predictor(self) -> Predictor:
+        return Predictor(self.model.runtime, self.options.appliances)
+
     def predict(self, mains: pd.Series) -> pd.DataFrame:
         """Watts on the input's index, a column an appliance. NaN inside long gaps."""
-        stretches, estimates = self._estimate(mains)
-        watts = series.on_index(estimates, stretches, mains.index, self.blueprint.period)
-        names = pd.Index([profile.name for profile in self._outputs()], tupleize_cols=False)
-        return pd.DataFrame(watts, mains.index, names)
+        return self.predictor.predict(mains)
 
     def states(self, mains: pd.Series) -> pd.DataFrame:
-        """Whether each appliance is on, at its learned threshold. NA inside long gaps."""
-        watts = self.predict(mains)
-        on = watts >= np.array([each.state_threshold for each in self._outputs()], np.float32)
-        return on.astype("boolean").mask(watts.isna())
+        return self.predictor.states(mains)
 
     def runs(self, mains: pd.Series) -> pd.DataFrame:
-        """A row for each spell in which an appliance is on: appliance, start, end, energy_kwh."""
-        stretches, estimates = self._estimate(mains)
-        estimated = [
-            replace(stretch, appliances=watts)
-            for stretch, watts in zip(stretches, split_like(estimates, stretches), strict=True)
-        ]
-        zone = getattr(mains.index, "tz", None)
-        return runs_table(estimated, self._outputs(), self.blueprint.period, zone)
+        return self.predictor.runs(mains)
 
     def has_seen(self, mains: pd.Series) -> bool:
         """Whether the model trained or validated on an hour or more of these readings."""
@@ -152,7 +142,7 @@ class Estimator:
 
     def load(self, folder: str | PathLike[str]) -> None:
         with keras.device(self.device):
-            model = saving.load(Path(folder).expanduser())
+            model = saving.load(folder, self.device)
         if not self.network.is_variant_of(model.blueprint.network):
             raise ValueError(
                 f"The model in {folder} is another network: {model.blueprint.network}. "
@@ -167,7 +157,7 @@ class Estimator:
         """Those of the known appliances, then blank ones for any that are new."""
         known = {each.name: each for each in self.blueprint.profiles} if self.is_trained else {}
         names = dict.fromkeys([*known, *(name for house in houses for name in house.appliances)])
-        _check_known(self.options.appliances or [], list(names))
+        check_known(self.options.appliances or [], list(names))
         return tuple(known.get(name, Profile(name)) for name in names)
 
     def _train(
@@ -190,7 +180,7 @@ class Estimator:
                     mains=preparation.mains_z_score(training, options),
                     profiles=profiles,
                 )
-                model = Model(blueprint, options.seed)
+                model = Model(blueprint, options.seed, self.device)
             else:
                 training = preparation.with_own_labels(self._model, training)
                 model = self._model.with_profiles(profiles, options.seed)
@@ -204,7 +194,16 @@ class Estimator:
                 leave=not is_chunk,
                 disable=not options.verbose,
             ) as bar:
-                errors = train(model, training, validation, recipe, steps, options.seed, bar)
+                errors = train(
+                    model,
+                    training,
+                    validation,
+                    recipe,
+                    steps,
+                    options.seed,
+                    bar,
+                    lambda: self.should_stop,
+                )
         self._model, self.validation_errors = model, errors
 
     def _finish(self, by_house: Sequence[Sequence[Stretch]]) -> None:
@@ -215,21 +214,6 @@ class Estimator:
         if self.options.save_model_path:
             self.save(self.options.save_model_path)
 
-    def _estimate(self, mains: pd.Series) -> tuple[list[Stretch], Watts]:
-        blueprint, outputs = self.blueprint, self._outputs()
-        series.check_readings(mains, "The mains")
-        series.check_not_coarser(mains, blueprint.period, "The mains")
-        _name_the_never_on(outputs)
-        stretches = series.to_stretches(mains, blueprint.period)
-        with keras.device(self.device):
-            estimates = predict(self.model, stretches)
-        return stretches, estimates[:, [blueprint.profiles.index(each) for each in outputs]]
-
-    def _outputs(self) -> list[Profile]:
-        profiles = {profile.name: profile for profile in self.blueprint.profiles}
-        _check_known(self.options.appliances or [], list(profiles))
-        return [profiles[name] for name in self.options.appliances or profiles]
-
     def _idle_options(self) -> list[str]:
         options = self.options
         windowed = self.blueprint.window if self.is_trained else options.windowed
@@ -237,20 +221,9 @@ class Estimator:
         if self.is_trained or not self.recipe.is_paper:
             idle += ["mains_mean", "mains_std", "appliance_params"]
         if self.is_trained:
-            idle += ["sequence_length", "filters"]
+            idle += ["sequence_length", "lookahead", "filters"]
             idle += ["windowed"] * (options.windowed != bool(windowed))
             idle += ["recipe"] * (
                 getattr(options.recipe, "name", options.recipe) != self.recipe.name
             )
         return options.given(*idle)
-
-
-def _check_known(wanted: Sequence[Name], known: Sequence[Name]) -> None:
-    for name in wanted:
-        if name not in known:
-            raise ValueError(f"The model has no appliance {name!r}. {suggestion(name, known)}")
-
-
-def _name_the_never_on(profiles: Sequence[Profile]) -> None:
-    if names := [profile.name for profile in profiles if not profile.was_on]:
-        warnings.warn(f"Never on in the training data, so estimated at 0 W: {names}.", stacklevel=1)

@@ -1,20 +1,32 @@
 """A blueprint with its weights."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from itertools import compress
+from typing import Any
 
 import keras
 import numpy as np
 from numpy.typing import NDArray
 
+from nilmtk_attention_bitcn.appliances import Name
 from nilmtk_attention_bitcn.data.profiles import Profile
+from nilmtk_attention_bitcn.data.series import Watts
 from nilmtk_attention_bitcn.engine.blueprint import Blueprint
+from nilmtk_attention_bitcn.engine.onnx_runtime import OnnxRuntime
+from nilmtk_attention_bitcn.engine.prediction import Runtime
+from nilmtk_attention_bitcn.networks.graph import Graph
+from nilmtk_attention_bitcn.networks.lowering import can_lower, lowered
 
 Weights = Mapping[str, NDArray[np.float32]]
 
 
 class Model:
-    def __init__(self, blueprint: Blueprint, seed: int = 0) -> None:
+    _runtime: Runtime | None
+
+    def __init__(self, blueprint: Blueprint, seed: int = 0, device: str = "cpu:0") -> None:
+        self.device = device
         self.keras = blueprint.build(seed)
         self.keras.jit_compile = True
         self.readout = self.keras.get_layer("readout")
@@ -27,7 +39,26 @@ class Model:
     @blueprint.setter
     def blueprint(self, blueprint: Blueprint) -> None:
         self._blueprint = blueprint
+        self.changed()
         self.readout.set_profiles(blueprint.profiles)
+
+    @property
+    def runtime(self) -> Runtime:
+        """What predicts with the present weights. Call `changed` after training them."""
+        if self._runtime is None:
+            uses_onnx = self.device.startswith("cpu") and can_lower(self.keras)
+            self._runtime = OnnxRuntime(self.graph()) if uses_onnx else KerasRuntime(self)
+        return self._runtime
+
+    def changed(self) -> None:
+        self._runtime = None
+
+    def graph(self) -> bytes:
+        """The model in ONNX, for any length of mains, with its scope as metadata."""
+        graph, count = Graph(), len(self.blueprint.profiles)
+        estimates = self.blueprint.estimates(lowered(self.keras, graph.input("mains")))
+        shapes: dict[str, Any] = {"mains": (1, "seen", 1), "watts": (1, "kept", count)}
+        return graph.serialized(estimates, shapes, {"scope": self.blueprint.scope.to_json()})
 
     def weights(self) -> Weights:
         """A copy of what was learned, by layer and name."""
@@ -41,6 +72,7 @@ class Model:
             raise ValueError("the weights do not fit the network")
         for name, variable in variables.items():
             variable.assign(weights[name])
+        self.changed()
 
     def with_profiles(self, profiles: tuple[Profile, ...], seed: int) -> "Model":
         """This model if the appliances are the same, or else a copy with heads for the new ones."""
@@ -48,12 +80,25 @@ class Model:
         if len(profiles) == len(self.blueprint.profiles):
             self.blueprint = blueprint
             return self
-        grown = Model(blueprint, seed)
+        grown = Model(blueprint, seed, self.device)
         weights = grown.weights()
         for name, learned in self.weights().items():
             weights[name][..., : learned.shape[-1]] = learned
         grown.set_weights(weights)
         return grown
+
+    def keeping(self, names: Collection[Name]) -> "Model":
+        """A copy with the heads of these appliances alone."""
+        is_kept = np.array([profile.name in names for profile in self.blueprint.profiles])
+        profiles = tuple(compress(self.blueprint.profiles, is_kept))
+        smaller = Model(replace(self.blueprint, profiles=profiles), device=self.device)
+        weights = dict(self.weights())
+        for name in ("head.kernel", "head.bias"):
+            weights[name] = weights[name][
+                ..., is_kept.repeat(weights[name].shape[-1] // len(is_kept))
+            ]
+        smaller.set_weights(weights)
+        return smaller
 
     def _learned(self) -> dict[str, keras.Variable]:
         return {
@@ -62,3 +107,22 @@ class Model:
             if layer is not self.readout
             for variable in layer.weights
         }
+
+
+class KerasRuntime:
+    """Prediction on a GPU, and for a network with a layer that has no ONNX form."""
+
+    tile, threads = 262_144, 1
+
+    def __init__(self, model: Model) -> None:
+        self._model, self.scope = model, model.blueprint.scope
+
+    def __call__(self, tiles: Watts) -> Watts:
+        """Each new shape is compiled, so tiles are lengthened to one of a few."""
+        scope = self.scope
+        kept = tiles.shape[1] - 2 * scope.reach
+        longer = 1 if scope.windowed else scope.whole(8 ** max(4, math.ceil(math.log2(kept) / 3)))
+        tiles = np.pad(tiles, ((0, 0), (0, longer - kept)), "edge")
+        with keras.device(self._model.device):
+            outputs = self._model.keras.predict_on_batch(tiles[..., None])
+        return self._model.blueprint.estimates(outputs)[:, :kept]

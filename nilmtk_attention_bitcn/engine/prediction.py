@@ -1,71 +1,97 @@
-"""Running a model along stretches of mains, a tile at a time."""
+"""Running a model along stretches of mains, a tile at a time. Nothing here needs Keras."""
 
+import json
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from typing import Protocol
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
+from nilmtk_attention_bitcn.data.footprints import Footprint
+from nilmtk_attention_bitcn.data.profiles import Profile
 from nilmtk_attention_bitcn.data.series import Stretch, Watts
-from nilmtk_attention_bitcn.engine.model import Model
-
-TILE = 16_384
-"""Estimates from one call of the shared pass. One fixed shape means one compilation."""
 
 WINDOWS_AT_ONCE = 32
 
-Count = TypeVar("Count", int, NDArray[np.int64])
+
+@dataclass(frozen=True)
+class Scope:
+    """What a model's caller must know of it."""
+
+    period: float
+    reach: int
+    """Samples on each side of a tile that are context only."""
+    ahead: int
+    """How many later samples an estimate depends on."""
+    block: int
+    """A tile is whole blocks of this many samples, counted from the start of its stretch."""
+    windowed: bool
+    """Whether a tile must be a single sample."""
+    usual_watts: float
+    """The mean of the mains that it trained on."""
+    profiles: tuple[Profile, ...]
+    footprints: tuple[Footprint, ...]
+
+    def whole(self, samples: int) -> int:
+        """Rounded up to whole blocks."""
+        return samples + -samples % self.block
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str) -> "Scope":
+        saved = json.loads(text)
+        profiles = tuple(map(Profile.from_saved, saved.pop("profiles")))
+        footprints = tuple(Footprint(**each) for each in saved.pop("footprints"))
+        return cls(**saved, profiles=profiles, footprints=footprints)
 
 
-def predict(model: Model, stretches: Sequence[Stretch], tile: int = TILE) -> Watts:
+class Runtime(Protocol):
+    scope: Scope
+    tile: int
+    """The most samples that a call should estimate."""
+    threads: int
+    """How many calls are worth making at once."""
+
+    def __call__(self, tiles: Watts) -> Watts:
+        """From (tile, time) to (tile, time, appliance), which lacks the context at each end."""
+
+
+def predict(runtime: Runtime, stretches: Sequence[Stretch]) -> Watts:
     """A row for each slot of the stretches, laid end to end, and a column an appliance."""
-    blueprint = model.blueprint
-    reach, block, count = blueprint.reach, blueprint.network.block, len(blueprint.profiles)
-    # A window is a tile that yields one estimate.
-    crops, kept = (WINDOWS_AT_ONCE, 1) if blueprint.cuts_context else (1, _whole(tile, block))
-    first = reach - blueprint.margin
-    estimates = np.empty((sum(map(len, stretches)), count), np.float32)
-    done = 0
-    for mains, is_reading in _tape(stretches, reach, block, crops * kept):
-        tiles = sliding_window_view(mains, kept + 2 * reach)[::kept, :, None]
-        outputs = model.keras.predict_on_batch(np.ascontiguousarray(tiles))
-        rows = outputs[:, first : first + kept, :count].reshape(-1, count)[is_reading]
-        estimates[done : done + len(rows)] = rows
-        done += len(rows)
+    estimates = np.empty((sum(map(len, stretches)), len(runtime.scope.profiles)), np.float32)
+
+    def fill(mains: Watts, first: int, rows: Watts) -> None:
+        rows[:] = predict_part(runtime, mains, first, len(rows))
+
+    tiles = [
+        (stretch.mains, first, rows[first:last])
+        for stretch, rows in zip(stretches, split_like(estimates, stretches), strict=True)
+        for first, last in _tiles(runtime, len(stretch))
+    ]
+    threads = min(runtime.threads, len(tiles))
+    with ThreadPoolExecutor(max(threads, 1)) as pool:
+        list((pool.map if threads > 1 else map)(lambda tile: fill(*tile), tiles))
     return estimates
 
 
-def _tape(
-    stretches: Sequence[Stretch], reach: int, block: int, size: int
-) -> Iterator[tuple[Watts, NDArray[np.bool_]]]:
-    """The stretches end to end, `size` samples at a time with `reach` more on each side.
-
-    Each stretch repeats its end readings for as far as the model sees, so none sees another,
-    and starts a new block. The mask tells which of the `size` samples are readings.
-    """
-    if not stretches:
-        return
-    readings = np.concatenate([stretch.mains for stretch in stretches])
-    lengths = np.array([len(stretch) for stretch in stretches])
-    first_rows = np.cumsum(lengths) - lengths
-    spans = _whole(lengths, block) + 2 * reach
-    first_places = np.cumsum(spans) - spans
-    row = 0
-    while row < len(readings):
-        start = row + (first_places - first_rows)[np.searchsorted(first_rows, row, "right") - 1]
-        places = np.arange(start - reach, start + size + reach)
-        stretch = np.searchsorted(first_places - reach, places, side="right") - 1
-        offsets = places - first_places[stretch]
-        inside = offsets.clip(0, lengths[stretch] - 1)
-        is_reading = (offsets == inside)[reach : reach + size]
-        yield readings[first_rows[stretch] + inside], is_reading
-        row += is_reading.sum()
+def predict_part(runtime: Runtime, mains: Watts, first: int, count: int) -> Watts:
+    """For `count` samples from `first`. The end readings are repeated as far as the model sees."""
+    scope = runtime.scope
+    places = np.arange(first - scope.reach, first + scope.whole(count) + scope.reach)
+    seen = mains.take(places, mode="clip")
+    tiles = sliding_window_view(seen, 2 * scope.reach + 1) if scope.windowed else seen[None]
+    return runtime(tiles).reshape(-1, len(scope.profiles))[:count]
 
 
-def _whole(samples: Count, block: int) -> Count:
-    """Rounded up to whole blocks."""
-    return samples + -samples % block
+def _tiles(runtime: Runtime, length: int) -> Iterator[tuple[int, int]]:
+    """Of equal size, as a short last one would be nearly all context."""
+    most = WINDOWS_AT_ONCE if runtime.scope.windowed else runtime.tile
+    size = runtime.scope.whole(-(-length // -(-length // most)))
+    return ((first, first + size) for first in range(0, length, size))
 
 
 def split_like(rows: Watts, stretches: Sequence[Stretch]) -> list[Watts]:

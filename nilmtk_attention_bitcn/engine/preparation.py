@@ -91,7 +91,7 @@ def with_own_labels(model: Model, stretches: Sequence[Stretch]) -> list[Stretch]
         return list(stretches)
     labelled = []
     for stretch, own in zip(
-        stretches, split_like(predict(model, stretches), stretches), strict=True
+        stretches, split_like(predict(model.runtime, stretches), stretches), strict=True
     ):
         labels = stretch.appliances.copy()
         labels[:, columns] = own[:, columns]

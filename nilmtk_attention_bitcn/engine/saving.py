@@ -9,6 +9,7 @@ import io
 import json
 import re
 from dataclasses import asdict
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -17,15 +18,14 @@ import numpy as np
 from nilmtk_attention_bitcn.data.footprints import Footprint
 from nilmtk_attention_bitcn.data.profiles import Profile, ZScore
 from nilmtk_attention_bitcn.engine.blueprint import Blueprint
+from nilmtk_attention_bitcn.engine.locations import MANIFEST, model_folder
 from nilmtk_attention_bitcn.engine.model import Model
 from nilmtk_attention_bitcn.files import replacing
 from nilmtk_attention_bitcn.networks.base import Network
 
 FORMAT = "nilmtk-attention-bitcn"
-VERSION = 2
-"""Version 1 had no footprints."""
-
-MANIFEST = "attention-bitcn.json"
+VERSION = 3
+"""Version 1 had no footprints, and version 2 no limits on looking ahead."""
 
 
 def save(model: Model, folder: Path) -> None:
@@ -54,15 +54,16 @@ def check_can_save(folder: Path) -> None:
         raise FileExistsError(f"{folder / MANIFEST} is not a model's. Save to another folder.")
 
 
-def load(folder: Path) -> Model:
+def load(source: str | PathLike[str], device: str = "cpu:0") -> Model:
     """Only JSON and plain arrays are read, so a model from a stranger runs no code."""
+    folder = model_folder(source)
     manifest = _read_manifest(folder)
     try:
         weights = folder / Path(manifest.pop("weights")).name
         content = weights.read_bytes()
         if _weights_path(folder, content) != weights:
             raise ValueError(f"{weights.name} does not match its checksum")
-        model = Model(_blueprint(manifest))
+        model = Model(_blueprint(manifest), device=device)
         model.set_weights(dict(np.load(io.BytesIO(content), allow_pickle=False)))
     except (ArithmeticError, AttributeError, LookupError, OSError, TypeError, ValueError) as error:
         cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
@@ -71,8 +72,6 @@ def load(folder: Path) -> Model:
 
 
 def _read_manifest(folder: Path) -> dict[str, Any]:
-    if not folder.is_dir():
-        raise FileNotFoundError(f"There is no model folder at {folder}.")
     if not (folder / MANIFEST).is_file():
         raise ValueError(f"{folder} is not a model of {FORMAT}: it has no {MANIFEST}.")
     try:
@@ -94,13 +93,12 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
 
 def _blueprint(saved: dict[str, Any]) -> Blueprint:
     network = _fields(saved["network"])
-    profiles = [_fields(each, z_score=ZScore(**each["z_score"])) for each in saved["profiles"]]
     return Blueprint(
         **_fields(
             saved,
             network=Network.by_name[network.pop("type")](**network),
             mains=ZScore(**saved["mains"]),
-            profiles=[Profile(**each) for each in profiles],
+            profiles=[Profile.from_saved(each) for each in saved["profiles"]],
             footprints=[Footprint(**each) for each in saved.get("footprints", [])],
         )
     )

@@ -1,10 +1,11 @@
 """The training loop."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import keras
 import numpy as np
@@ -13,13 +14,19 @@ from tqdm.auto import tqdm
 from nilmtk_attention_bitcn.data.crops import Crops
 from nilmtk_attention_bitcn.data.profiles import thresholds
 from nilmtk_attention_bitcn.data.series import Stretch, Watts
-from nilmtk_attention_bitcn.engine.model import Model
+from nilmtk_attention_bitcn.engine.model import Model, Weights
 from nilmtk_attention_bitcn.engine.prediction import predict
 from nilmtk_attention_bitcn.engine.schedule import Schedule
 from nilmtk_attention_bitcn.recipes import Recipe
 
 MUON_GAIN = 5
 """Muon takes larger steps than Adam. With this, rates that users know from Adam suit it too."""
+
+
+class _Epoch(NamedTuple):
+    error: float
+    weights: Weights
+    estimates: Watts
 
 
 def train(
@@ -30,6 +37,7 @@ def train(
     schedule: Schedule,
     seed: int,
     progress: tqdm,
+    should_stop: Callable[[], bool],
 ) -> list[float]:
     """Train, keep the epoch that validates best, and return each epoch's validation MAE."""
     blueprint = model.blueprint
@@ -43,20 +51,24 @@ def train(
     errors: list[float] = []
     no_rows = np.empty((0, len(blueprint.profiles)), np.float32)
     truth = np.concatenate([no_rows, *(stretch.appliances for stretch in validation)])
-    best, least_error = None, math.inf
+    best: dict[bool, _Epoch] = {}  # Of the settled epochs, and of those before.
     for step in range(schedule.steps):
         _step(model, *next(batches), schedule.learning_rate(step))
         progress.update()
-        if validation and (step + 1) % schedule.steps_per_epoch == 0:
-            estimates = predict(model, validation)
+        stopped = should_stop()
+        if validation and (stopped or (step + 1) % schedule.steps_per_epoch == 0):
+            estimates = predict(model.runtime, validation)
             errors.append(_mean_error(truth, estimates))
-            if schedule.is_settled(step) and errors[-1] <= least_error:
-                best, least_error = (model.weights(), estimates), errors[-1]
+            settled = schedule.is_settled(step)
+            if settled not in best or errors[-1] <= best[settled].error:
+                best[settled] = _Epoch(errors[-1], model.weights(), estimates)
             progress.set_postfix_str(f"validation MAE {errors[-1]:.1f} W")
+        if stopped:
+            break
 
     profiles = blueprint.profiles
     if best:
-        weights, estimates = best
+        _, weights, estimates = best.get(True) or best[False]
         model.set_weights(weights)
         profiles = tuple(
             profile.calibrated(truth[:, column], estimates[:, column])
@@ -64,7 +76,7 @@ def train(
         )
     if not all(np.isfinite(each).all() for each in model.weights().values()):
         raise _diverged("weights")
-    steps_trained = blueprint.steps_trained + schedule.steps
+    steps_trained = blueprint.steps_trained + step + 1
     model.blueprint = replace(blueprint, profiles=profiles, steps_trained=steps_trained)
     return errors
 
@@ -92,6 +104,7 @@ def _step(model: Model, mains: Watts, labels: Watts, learning_rate: float) -> No
     model.keras.optimizer.learning_rate = learning_rate
     model.keras.reset_metrics()
     loss = model.keras.train_on_batch(mains, labels[:, used_up : labels.shape[1] - used_up])
+    model.changed()
     if not math.isfinite(loss):
         raise _diverged("loss")
 

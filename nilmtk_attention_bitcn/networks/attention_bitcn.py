@@ -27,12 +27,13 @@ class AttentionBiTCNNetwork(ResidualBlocks):
     dropout: float = 0.3
     bypass: bool = True
     """Whether the blocks' outputs also go round the attention."""
+    most_ahead: int | None = None
 
     def __call__(self, x: Tensor) -> Tensor:
         x = layers.Dense(self.filters, name="stem")(x)
         levels = []
-        for number, dilation in enumerate(self.dilations):
-            x = residual_block(x, dilation, self.activation, name=f"block{number}")
+        for number, taps in enumerate(self.taps):
+            x = residual_block(x, taps, self.activation, name=f"block{number}")
             levels.append(x)
         if not self.heads:
             return layers.Concatenate()(levels)
@@ -51,11 +52,11 @@ class AttentionBiTCNNetwork(ResidualBlocks):
         )
 
 
-def residual_block(x: Tensor, dilation: int, activation: str, *, name: str) -> Tensor:
+def residual_block(x: Tensor, taps: range, activation: str, *, name: str) -> Tensor:
     """Two dilated convolutions that see past and future, added to their input (eq. 7)."""
     y = x
     for unit in range(2):
-        y = DilatedConv(x.shape[-1], dilation, name=f"{name}_conv{unit}")(y)
+        y = DilatedConv(x.shape[-1], taps, name=f"{name}_conv{unit}")(y)
         y = batch_norm(f"{name}_norm{unit}")(y)
         y = layers.Activation(ACTIVATIONS[activation])(y)
     return x + y

@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
+from itertools import accumulate
 from typing import ClassVar, Self
 
 import numpy as np
 
-from nilmtk_attention_bitcn.networks.layers import Tensor
+from nilmtk_attention_bitcn.networks.layers import Tensor, causal, centred
 
 
 class Network(ABC):
@@ -46,6 +47,15 @@ class Network(ABC):
     def reaching(self, reach: int) -> Self:
         """The same network, seeing all that it can of `2 * reach + 1` samples."""
 
+    @property
+    def ahead(self) -> int:
+        """How many later samples the features of one time step may depend on."""
+        return self.block - 1 + self.reach
+
+    def looking_ahead(self, samples: int) -> Self:
+        """The same network, as near as it can come to seeing no further ahead than this."""
+        return self.reaching(samples // 2 if self.block > 1 else samples)
+
     def as_in_paper(self) -> Self:
         return self
 
@@ -58,6 +68,23 @@ class ResidualBlocks(Network):
     """A network with two convolutions of three taps at each dilation."""
 
     dilations: tuple[int, ...]
+    most_ahead: int | None
+
+    @property
+    def taps(self) -> list[range]:
+        """Of each block. The first ones see the future, until they have used up `most_ahead`."""
+        allowed = self.reach if self.most_ahead is None else self.most_ahead
+        return [
+            centred(dilation) if 2 * so_far <= allowed else causal(dilation)
+            for dilation, so_far in zip(self.dilations, accumulate(self.dilations), strict=True)
+        ]
+
+    @property
+    def ahead(self) -> int:
+        return 2 * sum(map(max, self.taps))
+
+    def looking_ahead(self, samples: int) -> Self:
+        return replace(self, most_ahead=samples)  # type: ignore[type-var]
 
     @property
     def reach(self) -> int:

@@ -14,15 +14,16 @@ class BitcnNetwork(ResidualBlocks):
     filters: int = 24
     dilations: tuple[int, ...] = (1, 2, 4, 8, 16, 32, 64, 128)
     dropout: float = 0.3
+    most_ahead: int | None = None
 
     def __call__(self, x: Tensor) -> Tensor:
         x = layers.Dense(self.filters, name="stem")(x)
         skips = []
-        for number, dilation in enumerate(self.dilations):
+        for number, taps in enumerate(self.taps):
             y = x
             for unit in range(2):
                 name = f"block{number}_conv{unit}"
-                y = DilatedConv(self.filters, dilation, bias=True, name=name)(y)
+                y = DilatedConv(self.filters, taps, bias=True, name=name)(y)
                 y = layers.ReLU()(batch_norm(f"block{number}_norm{unit}")(y))
                 y = layers.SpatialDropout1D(self.dropout)(y)
             x = layers.Dense(self.filters, name=f"block{number}_residual")(x) + y

@@ -6,9 +6,10 @@ from typing import Self
 from keras import layers
 
 from nilmtk_attention_bitcn.networks.base import Network, growing_dilations
-from nilmtk_attention_bitcn.networks.layers import DilatedConv, Tensor
+from nilmtk_attention_bitcn.networks.layers import DilatedConv, Tensor, centred
 
-STEM_TAPS = 9
+STEM_REACH = 4
+STEM_TAPS = range(-STEM_REACH, STEM_REACH + 1)
 
 
 @dataclass(frozen=True)
@@ -17,18 +18,18 @@ class FCNNetwork(Network):
     dilations: tuple[int, ...] = (2, 4, 8, 16, 32, 64, 128, 256)
 
     def __call__(self, x: Tensor) -> Tensor:
-        x = layers.ReLU()(DilatedConv(self.filters, 1, taps=STEM_TAPS, bias=True, name="stem")(x))
+        x = layers.ReLU()(DilatedConv(self.filters, STEM_TAPS, bias=True, name="stem")(x))
         for number, dilation in enumerate(self.dilations):
-            x = DilatedConv(self.filters, dilation, bias=True, name=f"conv{number}")(x)
+            x = DilatedConv(self.filters, centred(dilation), bias=True, name=f"conv{number}")(x)
             x = layers.ReLU()(x)
         return layers.Dense(2 * self.filters, activation="relu", name="mix")(x)
 
     @property
     def reach(self) -> int:
-        return STEM_TAPS // 2 + sum(self.dilations)
+        return STEM_REACH + sum(self.dilations)
 
     def reaching(self, reach: int) -> Self:
-        dilations = growing_dilations(len(self.dilations), reach - STEM_TAPS // 2, first=2)
+        dilations = growing_dilations(len(self.dilations), reach - STEM_REACH, first=2)
         return replace(self, dilations=dilations)
 
     def as_in_paper(self) -> Self:

@@ -8,27 +8,40 @@ from keras import layers, ops
 
 Tensor = Any
 Shape = tuple[Any, ...]
+Ops = Any
+"""`keras.ops`, or an ONNX `Graph`, which has some of the same names."""
+
+
+class Formula(layers.Layer):
+    """A layer that is written once, for Keras and for ONNX."""
+
+    def formula(self, ops: Ops, inputs: Any) -> Any:
+        raise NotImplementedError
+
+    def call(self, inputs: Any) -> Any:
+        return self.formula(ops, inputs)
 
 
 class DilatedConv(layers.Layer):
-    """Taps on the past, the present and the future (eq. 4), as one matrix product."""
+    """Taps on the past, the present and the future (eq. 4), as one matrix product.
 
-    def __init__(
-        self, filters: int, dilation: int, *, taps: int = 3, bias: bool = False, name: str
-    ) -> None:
+    `taps` are where it reads, in samples after the present.
+    """
+
+    def __init__(self, filters: int, taps: range, *, bias: bool = False, name: str) -> None:
         super().__init__(name=name)
-        self.filters, self.dilation, self.taps, self.has_bias = filters, dilation, taps, bias
+        self.filters, self.taps, self.has_bias = filters, taps, bias
 
     def build(self, shape: Shape) -> None:
-        self.kernel = self.add_weight(shape=(self.taps * shape[-1], self.filters), name="kernel")
+        inputs = len(self.taps) * shape[-1]
+        self.kernel = self.add_weight(shape=(inputs, self.filters), name="kernel")
         if self.has_bias:
             self.bias = self.add_weight(shape=(self.filters,), initializer="zeros", name="bias")
 
     def call(self, x: Tensor) -> Tensor:
-        reach = self.taps // 2 * self.dilation
-        padded = ops.pad(x, ((0, 0), (reach, reach), (0, 0)))
-        taps = _shifted(padded, self.taps, self.dilation)
-        taps[self.taps // 2] = x
+        before, after = -min(self.taps), max(self.taps)
+        padded = ops.pad(x, ((0, 0), (before, after), (0, 0)))
+        taps = [padded[:, before + tap : tap - after or None] if tap else x for tap in self.taps]
         y = ops.matmul(ops.concatenate(taps, axis=-1), self.kernel)
         return y + self.bias if self.has_bias else y
 
@@ -90,24 +103,47 @@ class LevelAttention(layers.Layer):
             parts = ops.split(kernel, self.head_size, axis=1)
             return [ops.reshape(ops.matmul(x, part), (count, batch, -1)) for part in parts]
 
-        queries = project(self.query / self.head_size**0.5)
-        keys, values = project(self.key), project(self.value)
-        scores = [sum(q * k[j] for q, k in zip(queries, keys, strict=True)) for j in range(count)]
-        highest = ops.stop_gradient(reduce(ops.maximum, scores))
-        weights = [ops.exp(score - highest) for score in scores]
-        total = sum(weights)
+        kept = None
         if training and self.dropout:
             # One mask a crop: drawing one for each time step would halve the speed of training.
             kept = keras.random.dropout(
                 ops.ones((count, count, batch, 1)), self.dropout, seed=self.seed
             )
-            weights = [weight * kept[j] for j, weight in enumerate(weights)]
-        mixed = [sum(w * v[j] for j, w in enumerate(weights)) / total for v in values]
+        queries = project(self.query / self.head_size**0.5)
+        mixed = attend(ops, count, queries, project(self.key), project(self.value), kept)
         by_level = [level for channel in mixed for level in ops.unstack(channel, count)]
         return ops.concatenate([ops.reshape(y, (batch, time, self.heads)) for y in by_level], -1)
 
     def compute_output_shape(self, shapes: list[Shape]) -> Shape:
         return (*shapes[0][:-1], len(shapes) * self.heads * self.head_size)
+
+
+def attend(
+    ops: Ops,
+    count: int,
+    queries: list[Tensor],
+    keys: list[Tensor],
+    values: list[Tensor],
+    kept: Tensor = None,
+) -> list[Tensor]:
+    """Each list has a tensor for each channel of a head, whose first axis is the `count` levels."""
+    scores = [sum(q * k[j] for q, k in zip(queries, keys, strict=True)) for j in range(count)]
+    highest = ops.stop_gradient(reduce(ops.maximum, scores))
+    weights = [ops.exp(score - highest) for score in scores]
+    total = sum(weights)
+    if kept is not None:
+        weights = [weight * kept[j] for j, weight in enumerate(weights)]
+    return [sum(w * v[j] for j, w in enumerate(weights)) / total for v in values]
+
+
+def centred(dilation: int) -> range:
+    return range(-dilation, dilation + 1, dilation)
+
+
+def causal(dilation: int) -> range:
+    """Taps that see no future, and no more of the past than centred ones."""
+    half = dilation // 2
+    return range(-2 * half, 1, half) if half else range(-1, 1)
 
 
 def tanh_gelu(x: Tensor) -> Tensor:

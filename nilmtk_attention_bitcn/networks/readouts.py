@@ -6,10 +6,10 @@ channels are for its loss. A NaN label adds no loss.
 
 from collections.abc import Sequence
 
-from keras import layers, ops
+from keras import ops
 
 from nilmtk_attention_bitcn.data.profiles import Profile
-from nilmtk_attention_bitcn.networks.layers import Shape, Tensor
+from nilmtk_attention_bitcn.networks.layers import Formula, Ops, Shape, Tensor
 from nilmtk_attention_bitcn.recipes import Recipe
 
 HEADROOM = 1.25
@@ -22,7 +22,7 @@ MOST_AT_STAKE = 3000
 """Watts. Without a limit, a car charger would drown the other appliances."""
 
 
-class Readout(layers.Layer):
+class Readout(Formula):
     """Profiles are held in a variable, so they can change without a new compilation."""
 
     def __init__(self, appliances: int) -> None:
@@ -57,7 +57,7 @@ class ZScoreReadout(Readout):
     def constants_of(self, profile: Profile) -> list[float]:
         return [profile.z_score.mean, profile.z_score.std, float(profile.was_on)]
 
-    def call(self, z_scores: Tensor) -> Tensor:
+    def formula(self, ops: Ops, z_scores: Tensor) -> Tensor:
         mean, std, was_on = ops.unstack(self.constants, axis=1)
         watts = mean + std * z_scores
         return ops.concatenate([ops.maximum(watts, 0) * was_on, watts], axis=-1)
@@ -85,7 +85,7 @@ class GatedReadout(Readout):
     def constants_of(self, profile: Profile) -> list[float]:
         return [profile.threshold, profile.standby, HEADROOM * profile.peak, profile.caution]
 
-    def call(self, inputs: list[Tensor]) -> Tensor:
+    def formula(self, ops: Ops, inputs: list[Tensor]) -> Tensor:
         heads, levels = inputs
         _, standby, ceiling, caution = ops.unstack(self.constants, axis=1)
         count = self.channels(levels.shape[-1])

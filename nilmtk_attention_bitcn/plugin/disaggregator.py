@@ -7,6 +7,7 @@ from os import PathLike
 from typing import Any, ClassVar
 
 import nilmtk.api
+import numpy as np
 import pandas as pd
 from nilmtk.disaggregate import Disaggregator
 
@@ -66,13 +67,14 @@ class NeuralDisaggregator(Disaggregator):
 
     def disaggregate_chunk(self, test_mains: Sequence[Frame]) -> list[pd.DataFrame]:
         """Watts for each frame, on its index: finite, and never negative."""
-        estimates = [self.estimator.predict(mains) for mains in self._mains(test_mains)]
-        if unknown := sum(int(each.iloc[:, 0].isna().sum()) for each in estimates):
+        estimates = self.estimator.predictor.predict_each(self._mains(test_mains))
+        gaps = [np.isnan(each.to_numpy()[:, 0]).sum() for each in estimates]
+        if unknown := sum(gaps):
             warnings.warn(
                 f"{unknown} rows lie in long gaps of the mains, and are estimated at 0 W.",
                 stacklevel=2,
             )
-        return [each.fillna(0) for each in estimates]
+        return [each.fillna(0) if gap else each for each, gap in zip(estimates, gaps, strict=True)]
 
     def states(self, test_mains: Sequence[Frame]) -> list[pd.DataFrame]:
         """For each frame, whether each appliance is on. NA inside long gaps."""

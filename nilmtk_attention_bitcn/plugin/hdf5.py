@@ -28,11 +28,13 @@ def write_hdf5(
     timezone: str | None = None,
     mains_type: PowerType = "active",
     overwrite: bool = False,
+    original_names: Mapping[Name, str] | None = None,
 ) -> None:
     """Write numbered houses, each a table with a `mains` column and a column an appliance.
 
     The data set's name defaults to the file's, and its time zone to the tables'. A column with
-    no readings is an appliance that the house does not meter.
+    no readings is an appliance that the house does not meter. `original_names` are kept in
+    the metadata of the columns that they are given for.
     """
     path = Path(path)
     if path.exists() and not overwrite:
@@ -72,7 +74,9 @@ def write_hdf5(
             store.get_node(f"/building{number}")._v_attrs.metadata = {
                 "instance": int(number),
                 "elec_meters": elec_meters,
-                "appliances": _appliances(number, [readings.name for readings in house[1:]]),
+                "appliances": _appliances(
+                    number, [each.name for each in house[1:]], original_names or {}
+                ),
             }
         store.root._v_attrs.metadata = {
             "name": name or path.stem,
@@ -122,7 +126,9 @@ def _device(readings: pd.Series, power_type: str) -> dict[str, Any]:
     }
 
 
-def _appliances(number: int, names: list[Name]) -> list[dict[str, Any]]:
+def _appliances(
+    number: int, names: list[Name], original_names: Mapping[Name, str]
+) -> list[dict[str, Any]]:
     known = get_appliance_types()
     appliances: list[dict[str, Any]] = []
     for meter, name in enumerate(names, start=2):
@@ -134,6 +140,8 @@ def _appliances(number: int, names: list[Name]) -> list[dict[str, Any]]:
             )
         instance = name[1] if isinstance(name, tuple) else 1
         appliances.append({"type": kind, "instance": instance, "meters": [meter]})
+        if name in original_names:
+            appliances[-1]["original_name"] = original_names[name]
     for kind, count in Counter(appliance["type"] for appliance in appliances).items():
         instances = sorted(each["instance"] for each in appliances if each["type"] == kind)
         if instances != list(range(1, count + 1)):

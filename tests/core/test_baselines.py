@@ -3,12 +3,11 @@ from dataclasses import replace
 import keras
 import numpy as np
 import pytest
-from helpers import fitted, noise, random_model, stretches
+from helpers import fitted, noise, random_model, stretches, tiled
 
 from nilmtk_attention_bitcn.config import Options
 from nilmtk_attention_bitcn.data.profiles import Profile
 from nilmtk_attention_bitcn.engine.blueprint import plan
-from nilmtk_attention_bitcn.engine.prediction import predict
 from nilmtk_attention_bitcn.engine.schedule import batch_shape
 from nilmtk_attention_bitcn.networks import BitcnNetwork, FCNNetwork, LSTMNetwork, Seq2PointNetwork
 from nilmtk_attention_bitcn.networks.layers import ValidConv
@@ -63,11 +62,11 @@ def test_the_context_fits_any_sequence_length_and_period(network, recipe):
 def test_an_estimate_depends_on_its_context_alone_whatever_the_tiles(network):
     model = random_model(network, recipe="paper", sequence_length=61, filters=8)
     pieces = stretches(300, 2, 70)
-    expected = predict(model, pieces, tile=122)
-    alone = np.concatenate([predict(model, [piece], tile=61) for piece in pieces])
+    expected = tiled(model, pieces, tile=122)
+    alone = np.concatenate([tiled(model, [piece], tile=61) for piece in pieces])
     np.testing.assert_allclose(alone, expected, rtol=1e-5, atol=1e-2)
     pieces[0].mains[150] = 1e5
-    changed = np.flatnonzero((predict(model, pieces, tile=122) != expected).any(axis=1))
+    changed = np.flatnonzero((tiled(model, pieces, tile=122) != expected).any(axis=1))
     assert 15 < changed[-1] - changed[0] < model.blueprint.context <= 61
 
 
@@ -76,7 +75,7 @@ def test_seq2point_along_the_signal_equals_a_dense_layer_on_each_window():
     (piece,) = stretches(80)
     windows = np.lib.stride_tricks.sliding_window_view(np.pad(piece.mains, 30, "edge"), 61)
     expected = np.array(model.keras(windows[..., None].copy()))[:, 0, :2]
-    np.testing.assert_allclose(predict(model, [piece], tile=80), expected, rtol=1e-5, atol=1e-2)
+    np.testing.assert_allclose(tiled(model, [piece], tile=80), expected, rtol=1e-5, atol=1e-2)
 
 
 @pytest.mark.parametrize(("name", "recipe"), [("Seq2Point", "paper"), ("BiLSTM", "default")])

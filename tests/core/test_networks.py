@@ -3,23 +3,22 @@ from dataclasses import replace
 import keras
 import numpy as np
 import pytest
-from helpers import SMALL, noise, random_model, stretches
+from helpers import SMALL, noise, random_model, stretches, tiled
 from scipy import ndimage
 
 from nilmtk_attention_bitcn.config import Options
 from nilmtk_attention_bitcn.engine.blueprint import plan
 from nilmtk_attention_bitcn.engine.model import Model
-from nilmtk_attention_bitcn.engine.prediction import predict
 from nilmtk_attention_bitcn.networks.attention_bitcn import AttentionBiTCNNetwork
 from nilmtk_attention_bitcn.networks.inputs import MainsFeatures
-from nilmtk_attention_bitcn.networks.layers import DilatedConv, LevelAttention
+from nilmtk_attention_bitcn.networks.layers import DilatedConv, LevelAttention, centred
 from nilmtk_attention_bitcn.recipes import DEFAULT, PAPER
 
 FULL = AttentionBiTCNNetwork()
 
 
 def test_the_dilated_convolution_is_keras_own():
-    x, ours = noise(2, 50, 3), DilatedConv(5, 4, name="conv")
+    x, ours = noise(2, 50, 3), DilatedConv(5, centred(4), name="conv")
     result = ours(x)
     kernel = np.reshape(ours.kernel.numpy(), (3, 3, 5))
     expected = keras.ops.conv(x, kernel, padding="same", dilation_rate=4)
@@ -46,7 +45,7 @@ def test_attention_drops_weights_in_training_only():
 
 def test_baselines_are_morphological_openings():
     mains = np.abs(noise(400)) * 500
-    _, levels = MainsFeatures(80)(mains[None, :, None])
+    _, levels = MainsFeatures(80, 80)(mains[None, :, None])
     expected = [ndimage.grey_opening(mains, width)[80:-80] for width in (1, 9, 27, 81)]
     np.testing.assert_array_equal(np.array(levels)[0].T, expected)
 
@@ -95,9 +94,9 @@ def test_the_shared_pass_equals_the_windowed_reference(recipe):
     windowed = Model(replace(shared.blueprint, window=1021))
     windowed.set_weights(shared.weights())
     pieces = stretches(1100, 1, 40)
-    expected = predict(windowed, pieces)
+    expected = tiled(windowed, pieces)
     assert expected.std(axis=0).min() > 1
-    np.testing.assert_allclose(predict(shared, pieces), expected, rtol=1e-5, atol=1e-2)
+    np.testing.assert_allclose(tiled(shared, pieces), expected, rtol=1e-5, atol=1e-2)
 
 
 @pytest.fixture(scope="module")
@@ -108,11 +107,11 @@ def model():
 @pytest.mark.parametrize("tile", [61, 2048])
 def test_the_tile_size_does_not_change_the_result(model, tile):
     pieces = stretches(5000, 3, 700)
-    expected = predict(model, pieces)
-    np.testing.assert_allclose(predict(model, pieces, tile), expected, rtol=1e-5, atol=1e-2)
+    expected = tiled(model, pieces)
+    np.testing.assert_allclose(tiled(model, pieces, tile), expected, rtol=1e-5, atol=1e-2)
 
 
 def test_no_stretch_sees_another(model):
     pieces = stretches(300, 2, 20_000, 50)
-    alone = np.concatenate([predict(model, [piece]) for piece in pieces])
-    np.testing.assert_allclose(predict(model, pieces), alone, rtol=1e-5, atol=1e-2)
+    alone = np.concatenate([tiled(model, [piece]) for piece in pieces])
+    np.testing.assert_allclose(tiled(model, pieces), alone, rtol=1e-5, atol=1e-2)

@@ -58,12 +58,13 @@ def test_a_model_comes_back_whole(model, folder):
         ("format2-fcn", networks.FCNNetwork()),
         ("format2-seq2point", networks.Seq2PointNetwork()),
         ("format2-bilstm", networks.LSTMNetwork(bidirectional=True)),
+        ("format3-lookahead", networks.AttentionBiTCNNetwork()),
     ],
 )
 def test_models_of_earlier_releases_give_the_same_estimates(name, network):
     expected = pd.read_csv(RELEASED / name / "expected.csv", index_col="time", parse_dates=True)
     model = Estimator(network, Options(pretrained_model_path=RELEASED / name))
-    assert model.has_seen(expected["mains"]) == name.startswith("format2")
+    assert model.has_seen(expected["mains"]) == (not name.startswith("format1"))
     estimates = model.predict(expected.pop("mains"))
     assert expected.std().min() > 10
     np.testing.assert_allclose(estimates[list(expected)], expected, atol=0.1)

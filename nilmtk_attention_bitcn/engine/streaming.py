@@ -1,0 +1,77 @@
+"""Estimates from readings as they come, equal to those of the whole recording."""
+
+from array import array
+
+import numpy as np
+
+from nilmtk_attention_bitcn.data.series import bridged_slots, gap_slots
+from nilmtk_attention_bitcn.engine.prediction import Runtime, predict_part
+
+Row = tuple[int, list[float]]
+"""A slot, and its mains followed by its estimates."""
+
+LONGEST_STEP = 32
+
+
+class SlotStream:
+    """Keeps the slots that are not yet estimated, and the past that the model can see."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime, self._scope = runtime, runtime.scope
+        # One estimate costs nearly as much as many, so a sixth more delay buys much speed.
+        self._step = self._scope.whole(min(max(self._scope.ahead // 6, 1), LONGEST_STEP))
+        self.period = self._scope.period
+        self._mains = array("f")
+        self._first = self._done = 0
+        self._open: int | None = None
+        self._total, self._count = 0.0, 0
+
+    @property
+    def delay(self) -> float:
+        """The most seconds of readings from a slot's start to its estimate."""
+        return (self._scope.ahead + self._step) * self.period
+
+    def push(self, slot: int, watts: float) -> list[Row]:
+        """Slots must not fall."""
+        rows = []
+        if self._open is None:
+            self._first = slot
+        elif slot > self._open:
+            missing = slot - self._open - 1
+            if missing > bridged_slots(self.period):
+                nothing = [np.nan] * (1 + len(self._scope.profiles))
+                gap = gap_slots(self._open + 1, slot, self.period)
+                rows = self.finish() + [(each, nothing) for each in gap]
+                self._first = slot
+            else:
+                self._close_slot(1 + missing)
+                ready = len(self._mains) - self._done - self._scope.ahead
+                rows = self._estimate(ready - ready % self._step) if ready >= self._step else []
+        self._open = slot
+        self._total += float(np.float32(watts))
+        self._count += 1
+        return rows
+
+    def finish(self) -> list[Row]:
+        """End the stretch, and estimate what is left of it."""
+        if self._open is None:
+            return []
+        self._close_slot(1)
+        rows = self._estimate(len(self._mains) - self._done)
+        self._mains, self._done, self._open = array("f"), 0, None
+        return rows
+
+    def _close_slot(self, held_for: int) -> None:
+        self._mains.extend([self._total / self._count] * held_for)
+        self._total, self._count = 0.0, 0
+
+    def _estimate(self, count: int) -> list[Row]:
+        mains, first = np.array(self._mains, np.float32), self._done
+        watts = predict_part(self._runtime, mains, first, count)
+        values = np.column_stack([mains[first : first + count], watts]).tolist()
+        rows = list(enumerate(values, start=self._first + first))
+        forgotten = max(0, first + count - self._scope.reach)
+        del self._mains[:forgotten]
+        self._first += forgotten
+        self._done += count - forgotten
+        return rows

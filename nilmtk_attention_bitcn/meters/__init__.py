@@ -1,0 +1,1 @@
+"""Meter files as people bring them, read into regular tables of watts."""

@@ -1,0 +1,150 @@
+"""The channels of a sheet: a column each, or in a long layout some of the rows each."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from nilmtk_attention_bitcn.meters import names, numbers
+from nilmtk_attention_bitcn.meters.sheet import Sheet, literal
+from nilmtk_attention_bitcn.meters.times import Clock, time_columns
+
+BATCH_ROWS = 500_000
+EARLIEST, LATEST = 315_532_800 * 10**6, 4_102_444_800 * 10**6
+"""1980 and 2100, in microseconds. Beyond them a time was misread, or its clock was never set."""
+
+_BAD_NUMBER = literal("{} at {} is '{}', which is not a number with a decimal {}")
+_BAD_TIME = literal("The time '{}' cannot be read like the others, or is not in 1980 to 2099")
+
+_LABELS = {"entity", "statistic", "sensor", "channel", "name", "meter", "device", "appliance"}
+_LABELS |= {"circuit", "metric", "variable", "field", "series", "source", "label", "house", "phase"}
+_VALUES = {"state", "value", "reading", "mean"}
+
+
+@dataclass(frozen=True)
+class Channel:
+    column: str
+    unit: str | None
+    rows: str = "true"
+    """SQL for which rows are its own."""
+
+
+def find_channels(sheet: Sheet, clock: Clock) -> dict[str, Channel]:
+    others = [name for name in sheet.columns if name not in {*clock.columns, *time_columns(sheet)}]
+    units = next((name for name in others if names.words(name)[:1] in (["unit"], ["units"])), None)
+    others = [name for name in others if name != units and not _counts_rows(sheet, name)]
+    labels = [name for name in others if _is_label(sheet, clock, name)]
+    values = [name for name in others if name not in labels and _may_be_readings(sheet, name)]
+    if not values:
+        raise ValueError(f"None of its columns holds readings as numbers: {_first_row(sheet)}.")
+    keys = [*labels, *filter(None, [units])]
+    if not keys:
+        return {name: Channel(name, names.unit_in(name)) for name in values}
+
+    timed = sheet.rows.filter(f"regexp_matches({clock.text}, '\\d')")
+    found = timed.project(", ".join(map(sheet.text, keys))).distinct().fetchall()
+    groups = pd.DataFrame(found, columns=keys, dtype=object).sort_values(keys)
+    groups = groups[groups[units].notna() | groups[units].isna().all()] if units else groups
+    varying = [key for key in labels if groups[key].nunique() > 1]
+    channels: dict[str, Channel] = {}
+    for group in groups.to_dict("records"):
+        rows = " AND ".join(f"{sheet.text(key)} = {literal(group[key])}" for key in varying)
+        for column in values:
+            is_plain = {*names.words(names.without_unit(column))} <= _VALUES
+            parts = [group[key] for key in varying or labels * is_plain if group[key]]
+            name = " ".join(parts + [column] * (len(values) > 1 or not parts))
+            stated = units and group[units] and (names.unit_in(group[units]) or names.OTHER)
+            unit = names.unit_in(column) or stated or names.unit_in(name)
+            if channels.setdefault(name, Channel(column, unit, rows or "true")).unit != unit:
+                raise ValueError(f"The unit of {name!r} changes within the file.")
+    return channels
+
+
+def load(
+    sheet: Sheet, clock: Clock, channels: Mapping[str, Channel], decimal: str
+) -> dict[str, pd.Series]:
+    """Each channel's numbers in the file's order, by the time as written. NaN is no reading."""
+    loaded = {}
+    for rows in dict.fromkeys(channel.rows for channel in channels.values()):
+        together = {name: each for name, each in channels.items() if each.rows == rows}
+        times, *columns = _scan(sheet, clock, list(together.values()), decimal)
+        index = pd.DatetimeIndex(times.view("M8[ns]"), copy=False)
+        for name, values in zip(together, columns, strict=True):
+            loaded[name] = pd.Series(values, index, name=name, copy=False)
+    return loaded
+
+
+def _scan(
+    sheet: Sheet, clock: Clock, channels: Sequence[Channel], decimal: str
+) -> list[np.ndarray]:
+    """Rows with no digits for a time, such as totals, are passed over. Other faults are errors."""
+    cells, values, faults = [], [], []
+    for n, channel in enumerate(channels):
+        # A counter's last digits would be lost in single precision.
+        precision = "DOUBLE" if channel.unit in ("Wh", "kWh") else "FLOAT"
+        number = numbers.number_sql(sheet, channel.column, decimal)
+        cells.append(f"{sheet.columns[channel.column]} AS raw{n}, {number} AS value{n}")
+        values.append(f"coalesce(try_cast(value{n} AS {precision}), 'nan')")
+        faults.append(
+            f"WHEN value{n} IS NULL AND regexp_matches(raw{n}::VARCHAR, '\\d') OR isinf(value{n}) "
+            f"THEN format({_BAD_NUMBER}"
+            f", {literal(repr(channel.column))}, written, raw{n}, '{decimal}')"
+        )
+    has_value = " OR ".join(f"value{n} IS NOT NULL" for n in range(len(channels)))
+    is_sound = f"coalesce(time BETWEEN {EARLIEST} AND {LATEST}, false)"
+    rows = (
+        sheet.rows.filter(channels[0].rows)
+        .project(f"{clock.microseconds} AS time, {clock.text} AS written, {', '.join(cells)}")
+        .project(
+            f"CASE WHEN {is_sound} THEN CASE {' '.join(faults)} END "
+            f"WHEN regexp_matches(written, '\\d') AND ({has_value}) "
+            f"THEN format({_BAD_TIME}, written) END, "
+            f"CASE WHEN {is_sound} THEN time * 1000 ELSE 0 END, {', '.join(values)}"
+        )
+    )
+    parts: list[list[np.ndarray]] = [[] for _ in range(1 + len(channels))]
+    for batch in rows.to_arrow_reader(BATCH_ROWS):
+        fault, *columns = batch.columns
+        if fault.null_count < len(fault):
+            raise ValueError(f"{fault.drop_null()[0].as_py()}.")
+        has_time = columns[0].to_numpy() > 0
+        for part, column in zip(parts, columns, strict=True):
+            part.append(column.to_numpy()[has_time])
+    if not sum(map(len, parts[0])):
+        raise ValueError("It has no rows with a time.")
+    return [np.concatenate(parts.pop(0)) for _ in range(len(parts))]
+
+
+def _first_row(sheet: Sheet) -> dict[str, str]:
+    return next(iter(sheet.sample[:1].to_dict("records")), {})
+
+
+def _counts_rows(sheet: Sheet, name: str) -> bool:
+    """As the index that pandas writes in an unnamed first column does."""
+    is_bare = name in ("column 1", "__index_level_0__") or names.words(name) in (["id"], ["index"])
+    return is_bare and sheet.cells(name).is_unique and sheet.cells(name).str.isdigit().all()
+
+
+def _may_be_readings(sheet: Sheet, name: str) -> bool:
+    """An empty column may have readings further down."""
+    cells = sheet.cells(name)[:200]
+    return numbers.is_numeric(cells) or (
+        not cells.str.contains(r"\d").any() and (cells.empty or bool(names.unit_in(name)))
+    )
+
+
+def _is_label(sheet: Sheet, clock: Clock, name: str) -> bool:
+    """Whether the column says whose reading a row is."""
+    named, cells = {*names.words(name)}, sheet.cells(name)
+    if cells.empty or names.unit_in(name):
+        return False
+    if numbers.is_numeric(cells[:200]):
+        is_id = "id" in named or named in ({"meter"}, {"channel"}, {"phase"}, {"circuit"})
+        return is_id and cells.nunique() <= len(cells) / 10 and cells.str.isdigit().all()
+    if named & (_LABELS | {"id"}):
+        return True
+    column = sheet.columns[name]
+    counts = f"count(DISTINCT hash({clock.text})), count(DISTINCT hash({clock.text}, {column}))"
+    ((times, pairs),) = sheet.rows.aggregate(counts).fetchall()
+    return pairs > 1.5 * times

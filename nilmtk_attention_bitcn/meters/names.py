@@ -1,0 +1,124 @@
+"""What the names of columns say: units, and which is the mains."""
+
+import re
+from collections.abc import Sequence
+
+from nilmtk_attention_bitcn.config import suggestion
+
+OTHER = "other"
+"""The unit of what is neither power nor energy."""
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_UNITS = {
+    word: unit
+    for unit, spellings in {
+        "kWh": "kwh kwhs kwatthours",
+        "Wh": "wh watthours",
+        "kW": "kw kwatt kwatts kilowatt kilowatts kva",
+        "W": "w watt watts va",
+    }.items()
+    for word in spellings.split()
+}
+_OTHER_QUANTITIES = _set(
+    "volt volts voltage amp amps ampere frequency hz factor pf reactive var kvar kvarh temperature "
+    "humidity cost price gas m3 mwh mw rssi issues"
+)
+_OTHER_IN_BRACKETS = r"[(\[]\s*(v|a|ma|%|°?[cf]|m³|[$£€]|eur|gbp|usd|j|kj)\s*[)\]]|_(v|%)$"
+
+_MAINS = _set("mains aggregate")
+_WHOLE_HOUSE = _set(
+    "main total house household home whole site building grid net import imported consumption "
+    "consumed use usage demand delivered"
+)
+_PLAIN = _set(
+    "sensor meter smart p1 power energy active real apparent electricity electric electrical value "
+    "state reading load instantaneous current average avg mean global from of phase leg tariff"
+)
+_PART = r"[abc]|[ltp]?\d|peak|offpeak|day|night|low|high|normal"
+_EXPORT = _set("export exported returned")
+
+
+def words(name: str) -> list[str]:
+    """In lower case, with camelCase taken apart. Units such as kWh stay whole."""
+    name = re.sub(r"(?i)\b(kilo|k)?(watt)[ -]?hours?", lambda m: "kwh" if m[1] else "wh", name)
+    name = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Za-z]{3})(?=\d)", " ", name)
+    return re.findall(r"[^\W_]+", name.casefold())
+
+
+def unit_in(name: str) -> str | None:
+    named = words(name)
+    if _OTHER_QUANTITIES.intersection(named) or re.search(_OTHER_IN_BRACKETS, name.casefold()):
+        return OTHER
+    unit = next((_UNITS[word] for word in reversed(named) if word in _UNITS), None)
+    return unit or (OTHER if "current" in named and "power" not in named else None)
+
+
+def is_energy(name: str, unit: str | None) -> bool:
+    return unit in ("Wh", "kWh") or (unit is None and "energy" in words(name))
+
+
+def is_export(name: str) -> bool:
+    return bool(_EXPORT.intersection(words(name)))
+
+
+def without_unit(name: str) -> str:
+    bare = re.sub(r"[\s_]*(\([^)]*\)|\[[^]]*]|[\s_][a-zA-Z]+)\s*$", "", name).strip()
+    return bare if bare and unit_in(name) and not unit_in(bare) else name
+
+
+def matches(wanted: str, names: Sequence[str]) -> list[str]:
+    """The names that are this one or, failing that, that have its words in them."""
+    squashed = "".join(words(wanted))
+
+    def has_words(name: str) -> bool:
+        parts = words(name)
+        spans = ((first, last) for last in range(len(parts) + 1) for first in range(last))
+        return any("".join(parts[first:last]) == squashed for first, last in spans)
+
+    return (
+        [name for name in names if name == wanted]
+        or [name for name in names if "".join(words(without_unit(name))) == squashed]
+        or [name for name in names if has_words(name)]
+    )
+
+
+def find(wanted: str, names: Sequence[str]) -> str:
+    found = matches(wanted, names)
+    if not found:
+        raise ValueError(f"There is no column {wanted!r}. {suggestion(wanted, names)}")
+    if len(found) > 1:
+        raise ValueError(f"{wanted!r} could be any of {found}. Give the whole name.")
+    return found[0]
+
+
+def find_mains(units: dict[str, str | None]) -> list[str]:
+    """The one column, or the one set of phases or tariffs, whose name says that it is the mains."""
+    names = [name for name, unit in units.items() if unit != OTHER and not is_export(name)]
+    if len(names) == 1:
+        return names
+    shared = frozenset.intersection(*(frozenset(words(name)) for name in names or [""]))
+    families: dict[tuple[tuple[bool, ...], tuple[str, ...]], list[str]] = {}
+    for name in names:
+        named = [word for word in words(name) if word not in _UNITS]
+        stem = tuple(word for word in named if not re.fullmatch(_PART, word))
+        is_part = len(stem) < len(named)
+        # "house 1" and "power 2" may be anything, but "mains 1" is a leg.
+        is_numbered = any(map(str.isdigit, named)) and not {"phase", "leg", "tariff"} & {*named}
+        is_plain = {*stem} <= _WHOLE_HOUSE | _PLAIN | shared and not is_numbered
+        if _MAINS.intersection(stem) or (is_plain and {*stem} & (_WHOLE_HOUSE | _PLAIN)):
+            rank = is_energy(name, units[name]), "apparent" in stem, is_part
+            families.setdefault((rank, stem), []).append(name)
+    named_whole = [key for key in families if {*key[1]} & (_MAINS | _WHOLE_HOUSE)]
+    best = min((rank for rank, _ in families), default=None)
+    chosen = [key for key in families if key[0] == best]
+    chosen = [key for key in chosen if key in named_whole] or chosen
+    if len(chosen) != 1 or (len(families[chosen[0]]) > 1 and not chosen[0][0][-1]):
+        raise ValueError(
+            f"Cannot tell which of {names or list(units)} is the power of the whole house. "
+            "Name it with --mains, once for each phase."
+        )
+    return families[chosen[0]]

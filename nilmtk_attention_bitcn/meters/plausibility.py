@@ -1,0 +1,69 @@
+"""Refusing a mains that is not what it was taken for, which would give a table of wrong numbers."""
+
+import numpy as np
+import pandas as pd
+
+from nilmtk_attention_bitcn.data.series import known
+from nilmtk_attention_bitcn.meters.readings import only_rises
+
+PLAUSIBLE_MEDIAN = (20, 50_000)
+"""Of a house's power, in watts."""
+
+MOST_RATIO = (15, 50)
+"""How many times smaller the peak, and larger the mean, may be than the mean a model trained on."""
+
+
+def check_is_watts(mains: pd.Series, name: str) -> None:
+    """For a column that names no unit."""
+    check_is_consumption(mains)
+    watts = known(mains).to_numpy()
+    median = np.median(watts[watts != 0]) if watts.any() else 0
+    if not PLAUSIBLE_MEDIAN[0] <= median <= PLAUSIBLE_MEDIAN[1]:
+        raise ValueError(
+            f"{name} names no unit, and its median of {median:g} is not like a house's watts. "
+            "Say what it is in, with --unit kW, W, kWh or Wh."
+        )
+
+
+def check_is_consumption(mains: pd.Series) -> None:
+    mains = known(mains)
+    watts = mains.to_numpy()
+    if (
+        len(watts) > 30
+        and only_rises(watts, for_each_fall=20)
+        and len(np.unique(watts[:10_000])) > 20
+    ):
+        raise ValueError(
+            "The mains hardly ever falls, so it is a counter of energy and not a power. "
+            "Say so, with --unit kWh or --unit Wh."
+        )
+    if len(watts) and (negative := (watts < -20).mean()) > 0.005:
+        raise ValueError(
+            f"The mains is negative {negative:.0%} of the time, as with solar export or a clamp "
+            "that is the wrong way round. The models need what the house itself uses: add the "
+            "generation's column as a second --mains."
+        )
+    hours = mains.index[watts <= 0].hour
+    days = mains.index[watts <= 0].normalize().nunique()
+    if len(hours) > 0.05 * len(watts) and days > 1 and ((hours >= 7) & (hours < 19)).mean() > 0.95:
+        raise ValueError(
+            "The mains is 0 for much of the daytime, as the import of a house with solar export "
+            "is. The models need what the house itself uses."
+        )
+
+
+def check_suits_model(mains: pd.Series, usual_watts: float) -> None:
+    if not mains.count():
+        raise ValueError("The mains has no readings.")
+    check_is_consumption(mains)
+    trained = f"but the model trained on houses that average {usual_watts:,.0f} W"
+    if mains.max() < usual_watts / MOST_RATIO[0]:
+        raise ValueError(
+            f"The mains never passes {mains.max():g} W, {trained}. If it is in kilowatts, "
+            "give --unit kW."
+        )
+    if mains.mean() > usual_watts * MOST_RATIO[1]:
+        raise ValueError(
+            f"The mains averages {mains.mean():,.0f} W, {trained}. If watts were taken for "
+            "kilowatts, give --unit W."
+        )

@@ -1,0 +1,118 @@
+"""A CSV or Parquet file as DuckDB sees it, under the names in its header."""
+
+import glob
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pandas as pd
+
+from nilmtk_attention_bitcn.meters.names import unit_in
+
+SAMPLE_ROWS = 5000
+"""Of the first rows, from which the layout is worked out. Every row is then held to it."""
+
+_TIME_SHAPED = r"\d{1,4}[-/. ]\w{1,9}[-/., ]+\d|[A-Za-z]{3,9}\.? \d+,? \d|\d{8}|\d{5}[.,]?\d*$"
+
+
+@dataclass(frozen=True)
+class Sheet:
+    rows: Any
+    """A DuckDB relation whose columns are c0, c1 and so on."""
+    columns: dict[str, str]
+    """From each name in the header to its column."""
+    sample: pd.DataFrame
+    """The first rows as text, under the header's names."""
+
+    def type_of(self, name: str) -> str:
+        return str(self.rows.types[self.rows.columns.index(self.columns[name])])
+
+    def text(self, name: str) -> str:
+        """SQL for the column as text."""
+        return f"trim({self.columns[name]}::VARCHAR)"
+
+    def cells(self, name: str) -> pd.Series:
+        return self.sample[name].dropna()
+
+
+def connect() -> Any:
+    settings = {"autoinstall_known_extensions": False, "temp_directory": ""}
+    connection = duckdb.connect(config=settings)  # type: ignore[arg-type]
+    connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+    return connection
+
+
+def literal(text: object) -> str:
+    """As a string in SQL."""
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def is_parquet(path: Path) -> bool:
+    return path.suffix.lower() in (".parquet", ".pq")
+
+
+def open_sheet(connection: Any, path: Path, encoding: str) -> Sheet:
+    pattern = glob.escape(str(path.absolute()))
+    if is_parquet(path):
+        rows = connection.read_parquet(pattern, hive_partitioning=False)
+        return _sheet(_numbered(rows), rows.columns)
+    # Everything stays text: DuckDB's own guess at 03/04/2026 is silent, and can be wrong.
+    options = "header=false, all_varchar=true, null_padding=true, strict_mode=false"
+    source = f"{literal(pattern)}, encoding={literal(encoding)}, hive_partitioning=false"
+    rows = _numbered(connection.sql(f"FROM read_csv({source}, {options})"))
+    head = _sample(rows)
+    first = _first_row_of_data(head)
+    return _sheet(rows.limit(2**61, first), _header(head[:first], head[first:]))
+
+
+def _numbered(rows: Any) -> Any:
+    return rows.project(", ".join(f"#{n + 1} AS c{n}" for n in range(len(rows.columns))))
+
+
+def _sample(rows: Any) -> pd.DataFrame:
+    cells = rows.limit(SAMPLE_ROWS).project("nullif(trim(COLUMNS(*)::VARCHAR), '')").fetchall()
+    return pd.DataFrame(cells, columns=range(len(rows.columns)), dtype=object)
+
+
+def _sheet(rows: Any, names: list[str]) -> Sheet:
+    counts = Counter(names)
+    names = [f"{name} #{n}" if counts[name] > 1 else name for n, name in enumerate(names, start=1)]
+    sample = _sample(rows).set_axis(names, axis="columns")
+    return Sheet(rows, dict(zip(names, rows.columns, strict=True)), sample)
+
+
+def _first_row_of_data(head: pd.DataFrame) -> int:
+    """The first of three in a row with a time, since a title can have a date in it too."""
+    head = head.dropna(how="all")[:200]
+    timed = head.map(lambda cell: bool(re.match(_TIME_SHAPED, cell or ""))).astype(bool)
+    if not timed.any(axis=None):
+        first_lines = [[cell for cell in row if cell] for row in head[:2].to_numpy().tolist()]
+        raise ValueError(f"No row has a date and a time. It begins {str(first_lines)[:300]}.")
+    in_column = timed[timed.sum().idxmax()]
+    in_a_run = in_column[::-1].rolling(3, min_periods=1).min()[::-1]
+    return int((in_a_run if in_a_run.any() else in_column).idxmax())
+
+
+def _header(above: pd.DataFrame, data: pd.DataFrame) -> list[str]:
+    """The last row above the data, joined to the one before if it holds only units."""
+    rows = above.dropna(how="all").to_numpy().tolist()
+    if not rows:
+        return [f"column {number + 1}" for number in data]
+    names = rows[-1]
+    filled = [cell for cell in names if cell]
+    units = [cell for cell in filled if re.fullmatch(r"\W*\w+\W*", cell) and unit_in(f"({cell})")]
+    if len(rows) > 1 and units and len(units) >= len(filled) - 1 and sum(map(bool, rows[-2])) > 1:
+        names = [
+            f"{name} ({unit.strip('()[]')})" if name and unit else name or unit
+            for name, unit in zip(rows[-2], names, strict=True)
+        ]
+    last = max(number for number, name in enumerate(names) if name)
+    if data.iloc[:, last + 1 :].notna().any(axis="columns").mean() > 0.05:
+        raise ValueError(
+            f"Its rows have more cells than the header {[*filter(None, names)]} has names. "
+            "If commas both part the cells and mark decimals, save it with semicolons."
+        )
+    return [name or f"column {number}" for number, name in enumerate(names, start=1)]

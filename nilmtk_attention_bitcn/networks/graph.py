@@ -1,0 +1,153 @@
+"""An ONNX graph that is written with the operators and the names of `keras.ops`.
+
+A symbol is indexed as Keras tensors are, (batch, time, channels), but is laid out as
+(batch, channels, 1, time): ONNX Runtime's fast convolutions are those for images, and every other
+operation then runs along time.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+OPSET, IR_VERSION = 20, 9
+CHANNELS, TIME = 1, 3
+_END = np.iinfo(np.int32).max
+
+
+def _operator(kind: str, *, reflected: bool = False) -> Any:
+    def apply(self: "Symbol", other: Any) -> "Symbol":
+        if kind == "Add" and isinstance(other, int) and other == 0:  # As `sum` begins.
+            return self
+        return self.graph.each(kind, *((other, self) if reflected else (self, other)))
+
+    return apply
+
+
+@dataclass(frozen=True, eq=False)
+class Symbol:
+    graph: "Graph"
+    name: str
+    channels: int
+
+    __array_ufunc__ = None  # So that an array on the left defers to the reflected operators.
+    __add__, __radd__ = _operator("Add"), _operator("Add", reflected=True)
+    __mul__, __rmul__ = _operator("Mul"), _operator("Mul", reflected=True)
+    __sub__, __truediv__, __gt__ = _operator("Sub"), _operator("Div"), _operator("Greater")
+
+    @property
+    def shape(self) -> tuple[None, None, int]:
+        return None, None, self.channels
+
+    def __getitem__(self, index: Any) -> "Symbol":
+        """`x[number]`, which keeps its axis, `x[:, times]` or `x[..., channels]`."""
+        if isinstance(index, int):
+            return self.sliced(0, slice(index, index + 1))
+        return self.sliced(CHANNELS if index[0] is ... else TIME, index[1])
+
+    def sliced(self, axis: int, part: slice) -> "Symbol":
+        bounds = (part.start or 0, _END if part.stop is None else part.stop, axis, part.step or 1)
+        kept = len(range(self.channels)[part]) if axis == CHANNELS else self.channels
+        return self.graph.node("Slice", self, *([each] for each in bounds), channels=kept)
+
+
+def _elementwise(kind: str) -> Any:
+    return lambda self, *operands: self.each(kind, *operands)
+
+
+class Graph:
+    abs, sign, sqrt = _elementwise("Abs"), _elementwise("Sign"), _elementwise("Sqrt")
+    exp, log, sigmoid = _elementwise("Exp"), _elementwise("Log"), _elementwise("Sigmoid")
+    maximum, minimum = _elementwise("Max"), _elementwise("Min")
+    isnan, where = _elementwise("IsNaN"), _elementwise("Where")
+
+    def __init__(self) -> None:
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
+
+    def input(self, name: str) -> Symbol:
+        """One channel, which comes as (1, time, 1)."""
+        return self.node("Reshape", Symbol(self, name, 1), [1, 1, 1, -1])
+
+    def serialized(
+        self,
+        output: Symbol,
+        shapes: Mapping[str, Sequence[int | str]],
+        metadata: Mapping[str, str],
+    ) -> bytes:
+        """A whole ONNX file. `shapes` has the input's name and then the output's."""
+        output = self.node("Transpose", self.node("Squeeze", output, [2]), perm=[0, 2, 1])
+        ends = [helper.make_tensor_value_info(n, TensorProto.FLOAT, shapes[n]) for n in shapes]
+        nodes = [*self._nodes, helper.make_node("Identity", [output.name], [ends[1].name])]
+        model = helper.make_model(
+            helper.make_graph(nodes, "attention-bitcn", ends[:1], ends[1:], self._constants),
+            opset_imports=[helper.make_opsetid("", OPSET)],
+            ir_version=IR_VERSION,
+        )
+        helper.set_model_props(model, dict(metadata))
+        return model.SerializeToString()
+
+    def node(self, kind: str, *inputs: Any, channels: int = 0, **attributes: Any) -> Symbol:
+        """Inputs that are not symbols become constants. Channels default to the widest input's."""
+        names = [each.name if isinstance(each, Symbol) else self._constant(each) for each in inputs]
+        name = f"{kind}{len(self._nodes)}"
+        self._nodes.append(helper.make_node(kind, names, [name], **attributes))
+        widest = max(each.channels for each in inputs if isinstance(each, Symbol))
+        return Symbol(self, name, channels or widest)
+
+    def each(self, kind: str, *operands: Any) -> Symbol:
+        """An operation on each element. A constant is one number, or one for each channel."""
+        shaped = [
+            each if isinstance(each, Symbol) else np.float32(each).reshape(-1, 1, 1)
+            for each in operands
+        ]
+        return self.node(kind, *shaped, channels=max(map(_channels, shaped)))
+
+    def convolve(
+        self, x: Symbol, kernel: Any, bias: Any = None, *, taps: range = range(1)
+    ) -> Symbol:
+        """With zeros beyond the ends. `kernel` has a row for each tap and channel."""
+        return self._convolution(x, kernel, bias, taps.step, (-min(taps), max(taps)))
+
+    def convolve_valid(self, x: Symbol, kernel: Any, bias: Any) -> Symbol:
+        return self._convolution(x, kernel, bias, 1, (0, 0))
+
+    def concatenate(self, parts: Sequence[Symbol], axis: int) -> Symbol:
+        channels = sum(part.channels for part in parts) if axis == -1 else 0
+        return self.node("Concat", *parts, axis=(0, TIME, CHANNELS)[axis], channels=channels)
+
+    def split(self, x: Symbol, count: int, axis: int) -> list[Symbol]:
+        """Along the channels, whatever `axis` says: no formula splits anything else."""
+        size = x.channels // count
+        return [x[..., first : first + size] for first in range(0, x.channels, size)]
+
+    def unstack(self, constants: Any, axis: int) -> list[Any]:
+        return list(np.moveaxis(constants.numpy(), axis, 0))
+
+    def stop_gradient(self, x: Symbol) -> Symbol:
+        return x
+
+    def _convolution(
+        self, x: Symbol, kernel: Any, bias: Any, dilation: int, pads: tuple[int, int]
+    ) -> Symbol:
+        filters = kernel.shape[1]
+        return self.node(
+            "Conv",
+            x,
+            np.array(kernel).reshape(-1, 1, x.channels, filters).T,
+            np.zeros(filters, np.float32) if bias is None else bias,
+            dilations=[1, dilation],
+            pads=[0, pads[0], 0, pads[1]],
+            channels=filters,
+        )
+
+    def _constant(self, value: Any) -> str:
+        array = np.array(value, np.int64 if isinstance(value, list) else np.float32)
+        self._constants.append(numpy_helper.from_array(array, f"constant{len(self._constants)}"))
+        return self._constants[-1].name
+
+
+def _channels(operand: Any) -> int:
+    return operand.channels if isinstance(operand, Symbol) else len(operand)

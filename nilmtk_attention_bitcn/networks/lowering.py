@@ -1,0 +1,117 @@
+"""A Keras model's layers as ONNX operations, for prediction and for export."""
+
+from collections.abc import Callable
+from typing import Any
+
+import keras
+import numpy as np
+
+from nilmtk_attention_bitcn.networks.graph import TIME, Graph, Symbol
+from nilmtk_attention_bitcn.networks.layers import Formula, attend
+
+Lowering = Callable[[Graph, Any, Any], Any]
+"""From the graph, a layer and its inputs, to its outputs."""
+
+
+def can_lower(model: keras.Model) -> bool:
+    return all(
+        _lowering(layer) and _activation_name(layer) in _ACTIVATIONS
+        for layer in model.operations[1:]
+    )
+
+
+def lowered(model: keras.Model, x: Symbol) -> Symbol:
+    """The output of a functional model, in which each layer is used once."""
+    symbols = {id(model.inputs[0]): x}
+    for layer in model.operations[1:]:
+        lowering = _lowering(layer)
+        if lowering is None:
+            raise ValueError(f"The layer {type(layer).__name__} has no ONNX form.")
+        inputs = keras.tree.map_structure(lambda each: symbols[id(each)], layer.input)
+        outputs = keras.tree.flatten(lowering(x.graph, layer, inputs))
+        symbols.update(zip(map(id, keras.tree.flatten(layer.output)), outputs, strict=True))
+    return symbols[id(model.outputs[0])]
+
+
+def _lowering(layer: Any) -> Lowering | None:
+    if isinstance(layer, Formula):
+        return lambda graph, layer, inputs: layer.formula(graph, inputs)
+    return _LOWERINGS.get(type(layer).__name__)
+
+
+def _activation_name(layer: Any) -> str:
+    return layer.activation.__name__ if hasattr(layer, "activation") else "linear"
+
+
+def _activation(graph: Graph, layer: Any, x: Symbol) -> Symbol:
+    return _ACTIVATIONS[_activation_name(layer)](graph, x)
+
+
+def _batch_norm(graph: Graph, layer: Any, x: Symbol) -> Symbol:
+    """ONNX Runtime folds this into the convolution before it."""
+    return graph.node("BatchNormalization", x, *layer.get_weights(), epsilon=layer.epsilon)
+
+
+def _attention(graph: Graph, layer: Any, levels: list[Symbol]) -> Symbol:
+    x, heads = graph.concatenate(levels, axis=0), layer.heads
+    query, key, value = layer.get_weights()
+    kernels = np.concatenate([query / layer.head_size**0.5, key, value], axis=1)
+    parts = graph.split(graph.convolve(x, kernels), 3 * layer.head_size, axis=-1)
+    size = layer.head_size
+    mixed = attend(graph, len(levels), parts[:size], parts[size:-size], parts[-size:])
+    channels = len(levels) * heads * size
+    stacked = graph.concatenate(mixed, axis=0)
+    return graph.node("Reshape", stacked, [1, channels, 1, -1], channels=channels)
+
+
+def _windows(graph: Graph, layer: Any, x: Symbol) -> Symbol:
+    return _swap_batch(graph, graph.node("Reshape", x, [x.channels, -1, 1, layer.length]))
+
+
+def _end_to_end(graph: Graph, layer: Any, inputs: list[Symbol]) -> Symbol:
+    return graph.node("Reshape", _swap_batch(graph, inputs[0]), [1, inputs[0].channels, 1, -1])
+
+
+def _swap_batch(graph: Graph, x: Symbol) -> Symbol:
+    return graph.node("Transpose", x, perm=[1, 0, 2, 3])
+
+
+def _lstm(graph: Graph, layer: Any, x: Symbol) -> Symbol:
+    def gates(weights: Any) -> Any:
+        admit, forget, cell, emit = np.split(weights.T, 4)
+        return np.concatenate([admit, emit, forget, cell])[None]
+
+    kernel, recurrent, bias = map(gates, layer.get_weights())
+    by_time = graph.node("Transpose", graph.node("Squeeze", x, [2]), perm=[2, 0, 1])
+    biases = np.concatenate([bias, np.zeros_like(bias)], axis=1)
+    states = graph.node("LSTM", by_time, kernel, recurrent, biases, hidden_size=layer.units)
+    return graph.node("Transpose", states, perm=[2, 3, 1, 0], channels=layer.units)
+
+
+_ACTIVATIONS: dict[str, Callable[[Graph, Symbol], Symbol]] = {
+    "linear": lambda graph, x: x,
+    "relu": lambda graph, x: graph.node("Relu", x),
+    "tanh": lambda graph, x: graph.node("Tanh", x),
+    "tanh_gelu": lambda graph, x: graph.node("Gelu", x, approximate="tanh"),
+}
+
+_LOWERINGS: dict[str, Lowering] = {
+    "Activation": _activation,
+    "Add": lambda graph, layer, parts: sum(parts),
+    "BatchNormalization": _batch_norm,
+    "Concatenate": lambda graph, layer, parts: graph.concatenate(parts, axis=-1),
+    "Cropping1D": lambda graph, layer, x: x[:, layer.cropping[0] : -layer.cropping[1] or None],
+    "Dense": lambda graph, layer, x: _activation(
+        graph, layer, graph.convolve(x, *layer.get_weights())
+    ),
+    "DilatedConv": lambda graph, layer, x: graph.convolve(x, *layer.get_weights(), taps=layer.taps),
+    "EndToEnd": _end_to_end,
+    "Flip": lambda graph, layer, x: x.sliced(TIME, slice(-1, -(2**31), -1)),
+    "LevelAttention": _attention,
+    "LSTM": _lstm,
+    "ReLU": lambda graph, layer, x: graph.node("Relu", x),
+    "Rescaling": lambda graph, layer, x: x * layer.scale + layer.offset,
+    "SpatialDropout1D": lambda graph, layer, x: x,
+    "ValidConv": lambda graph, layer, x: graph.convolve_valid(x, *layer.get_weights()),
+    "Windows": _windows,
+}

@@ -1,0 +1,1 @@
+"""What the commands do, as functions. Only training and export start Keras."""

@@ -1,0 +1,28 @@
+import io
+
+import pytest
+
+from nilmtk_attention_bitcn import simulate_home
+from nilmtk_attention_bitcn.cli.main import main
+
+
+@pytest.fixture(scope="session")
+def days():
+    """Two days at 10 s, with a gap. Tests must not change it."""
+    return simulate_home(4, days=2, period=10).tz_convert("Europe/Paris").round(1)
+
+
+@pytest.fixture
+def file(days, tmp_path):
+    days.to_csv(tmp_path / "meter.csv")
+    return tmp_path / "meter.csv"
+
+
+@pytest.fixture
+def command(capsys, monkeypatch):
+    def command(*arguments, stdin=""):
+        monkeypatch.setattr("sys.stdin", io.StringIO(stdin))
+        main([str(each) for each in arguments])
+        return capsys.readouterr().out
+
+    return command
