@@ -73,6 +73,8 @@ class Options:
     n_epochs: int | None = _integer(0)
     steps_per_epoch: int | None = _integer(1)
     batch_size: int | None = _integer(1)
+    samples_per_step: int | None = _integer(256)
+    mixed_precision: bool = _flag(False)
     learning_rate: float | None = _option("a number above 0", _is_positive)
     validation_fraction: float = _option(
         "at least 0 and below 1", lambda value: _is_number(value) and 0 <= value < 1, 0.1

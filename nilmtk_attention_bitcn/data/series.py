@@ -24,6 +24,7 @@ PERIOD_TOLERANCE = 1.1
 """Meter clocks drift, so a period this much longer than another still counts as the same."""
 
 MAX_WATTS = 1e9
+ROWS_AT_ONCE = 1_000_000
 MOST_STEPS = 100_000
 """Of those between rows, spread over the data, are enough to show its period."""
 
@@ -120,23 +121,31 @@ def to_stretches(
     mains: pd.Series, period: float, appliances: Sequence[pd.Series] = ()
 ) -> list[Stretch]:
     """Resample by mean, hold the last mains reading over short gaps and split at long ones."""
-    slots, watts = _slot_means(mains, period)
-    if not len(slots):
-        return []
-    held = np.diff(slots, append=slots[-1] + 1)
-    long_gap = held > 1 + bridged_slots(period)
-    held[long_gap] = 1
-    firsts = np.append(0, np.flatnonzero(long_gap) + 1)
-    pieces = np.split(np.repeat(watts, held), np.cumsum(held)[firsts[1:] - 1])
-
-    starts, lengths = slots[firsts], np.array([len(piece) for piece in pieces])
+    starts, pieces = _gap_free_pieces(*_slot_means(mains, period), period)
+    lengths = np.array([len(piece) for piece in pieces], np.int64)
     labels = np.full((lengths.sum(), len(appliances)), np.nan, np.float32)
-    for column, readings in enumerate(appliances):
-        label_slots, label_watts = _slot_means(readings, period)
-        rows = _rows_of(label_slots, starts, lengths)
-        labels[rows[rows >= 0], column] = label_watts[rows >= 0]
-    label_pieces = np.split(labels, np.cumsum(lengths)[:-1])
+    for column, readings in enumerate(appliances if pieces else []):
+        slots, watts = _slot_means(readings, period)
+        for first in range(0, len(slots), ROWS_AT_ONCE):
+            part = slice(first, first + ROWS_AT_ONCE)
+            rows = _rows_of(slots[part], starts, lengths)
+            labels[rows[rows >= 0], column] = watts[part][rows >= 0]
+        del slots, watts
+    label_pieces = np.split(labels, np.cumsum(lengths))[:-1]
     return [Stretch(*parts) for parts in zip(starts.tolist(), pieces, label_pieces, strict=True)]
+
+
+def _gap_free_pieces(slots: Slots, watts: Watts, period: float) -> tuple[Slots, list[Watts]]:
+    """Where each starts, and its mains."""
+    if not len(slots):
+        return slots, []
+    held = np.ones(len(slots), np.int64)
+    np.subtract(slots[1:], slots[:-1], out=held[:-1])
+    lasts = np.flatnonzero(held > 1 + bridged_slots(period))
+    held[lasts] = 1
+    firsts = np.append(0, lasts + 1)
+    ends = np.cumsum(np.add.reduceat(held, firsts))
+    return slots[firsts], np.split(np.repeat(watts, held), ends[:-1])
 
 
 def joined(stretches: Sequence[Stretch]) -> Watts:

@@ -97,7 +97,7 @@ class Blueprint:
         rest = self.reach - self.margin
         return outputs[:, rest : -rest or None][..., : len(self.profiles)]
 
-    def build(self, seed: int) -> keras.Model:
+    def build(self, seed: int, mixed_precision: bool = False) -> keras.Model:
         """Mains to estimates, in watts. The output is `margin` shorter at each end."""
         count = len(self.profiles)
         mains = keras.Input((None, 1))
@@ -105,13 +105,17 @@ class Blueprint:
             if self.recipe == "paper":
                 scale = 1 / self.mains.std
                 x = layers.Rescaling(scale, -self.mains.mean * scale)(mains)
-                z_scores = layers.Dense(count, name="head")(self.network(x))
+                z_scores = layers.Dense(count, name="head")(
+                    _trunk(self.network, x, mixed_precision)
+                )
                 return keras.Model(mains, ZScoreReadout(count)(z_scores))
             x, levels = MainsFeatures(self.input_reach, self.input_ahead)(mains)
             if used_up := self.margin - self.input_reach:
                 levels = layers.Cropping1D(used_up)(levels)
             units = count * GatedReadout.channels(levels.shape[-1])
-            heads = layers.Dense(units, kernel_initializer="zeros", name="head")(self.network(x))
+            heads = layers.Dense(units, kernel_initializer="zeros", name="head")(
+                _trunk(self.network, x, mixed_precision)
+            )
             return keras.Model(mains, GatedReadout(count)([heads, levels]))
 
 
@@ -157,6 +161,16 @@ def _looking_ahead(blueprint: Blueprint, seconds: float) -> Blueprint:
 def context_zoom(period: float) -> float:
     """How many times the usual number of samples a model should see at this period."""
     return min(max(period, FINE_PERIOD), COARSE_PERIOD) / max(period, 1)
+
+
+def _trunk(network: Network, x: Tensor, mixed_precision: bool) -> Tensor:
+    """Only the trunk may use bfloat16, whose three digits are too few for watts."""
+    usual = keras.config.dtype_policy()
+    keras.config.set_dtype_policy("mixed_bfloat16" if mixed_precision else usual)
+    try:
+        return network(x)
+    finally:
+        keras.config.set_dtype_policy(usual)
 
 
 @contextmanager

@@ -1,9 +1,18 @@
 """From the `device` option, which is in PyTorch's words, to a Keras device."""
 
 import sys
+from dataclasses import dataclass
 
 import keras
 import numpy as np
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """Where and how a model computes. It is not saved with the model."""
+
+    device: str = "cpu:0"
+    mixed_precision: bool = False
 
 
 def choose_device(wanted: str | None) -> str:

@@ -18,7 +18,7 @@ from nilmtk_attention_bitcn.data.profiles import Profile, thresholds
 from nilmtk_attention_bitcn.data.series import Stretch
 from nilmtk_attention_bitcn.engine import preparation, saving
 from nilmtk_attention_bitcn.engine.blueprint import Blueprint, plan
-from nilmtk_attention_bitcn.engine.devices import choose_device
+from nilmtk_attention_bitcn.engine.devices import Hardware, choose_device
 from nilmtk_attention_bitcn.engine.model import Model
 from nilmtk_attention_bitcn.engine.predictor import Predictor, check_known, name_the_never_on
 from nilmtk_attention_bitcn.engine.schedule import schedule
@@ -33,6 +33,7 @@ class Estimator:
     def __init__(self, network: Network, options: Options | None = None) -> None:
         self.network, self.options = network, options or Options()
         self.device = choose_device(self.options.device)
+        self._hardware = Hardware(self.device, self.options.mixed_precision)
         self.validation_errors: list[float] = []
         self.should_stop = False
         """Set during a fit, this ends it after the present step, with the best weights so far."""
@@ -142,7 +143,7 @@ class Estimator:
 
     def load(self, folder: str | PathLike[str]) -> None:
         with keras.device(self.device):
-            model = saving.load(folder, self.device)
+            model = saving.load(folder, self._hardware)
         if not self.network.is_variant_of(model.blueprint.network):
             raise ValueError(
                 f"The model in {folder} is another network: {model.blueprint.network}. "
@@ -180,7 +181,7 @@ class Estimator:
                     mains=preparation.mains_z_score(training, options),
                     profiles=profiles,
                 )
-                model = Model(blueprint, options.seed, self.device)
+                model = Model(blueprint, options.seed, self._hardware)
             else:
                 training = preparation.with_own_labels(self._model, training)
                 model = self._model.with_profiles(profiles, options.seed)
@@ -217,7 +218,7 @@ class Estimator:
     def _idle_options(self) -> list[str]:
         options = self.options
         windowed = self.blueprint.window if self.is_trained else options.windowed
-        idle = [] if windowed else ["batch_size"]
+        idle = ["samples_per_step"] if windowed else ["batch_size"]
         if self.is_trained or not self.recipe.is_paper:
             idle += ["mains_mean", "mains_std", "appliance_params"]
         if self.is_trained:

@@ -14,6 +14,7 @@ from nilmtk_attention_bitcn.appliances import Name
 from nilmtk_attention_bitcn.data.profiles import Profile
 from nilmtk_attention_bitcn.data.series import Watts
 from nilmtk_attention_bitcn.engine.blueprint import Blueprint
+from nilmtk_attention_bitcn.engine.devices import Hardware
 from nilmtk_attention_bitcn.engine.onnx_runtime import OnnxRuntime
 from nilmtk_attention_bitcn.engine.prediction import Runtime
 from nilmtk_attention_bitcn.networks.graph import Graph
@@ -25,9 +26,11 @@ Weights = Mapping[str, NDArray[np.float32]]
 class Model:
     _runtime: Runtime | None
 
-    def __init__(self, blueprint: Blueprint, seed: int = 0, device: str = "cpu:0") -> None:
-        self.device = device
-        self.keras = blueprint.build(seed)
+    def __init__(
+        self, blueprint: Blueprint, seed: int = 0, hardware: Hardware = Hardware()
+    ) -> None:
+        self.hardware = hardware
+        self.keras = blueprint.build(seed, hardware.mixed_precision)
         self.keras.jit_compile = True
         self.readout = self.keras.get_layer("readout")
         self.blueprint = blueprint
@@ -46,7 +49,7 @@ class Model:
     def runtime(self) -> Runtime:
         """What predicts with the present weights. Call `changed` after training them."""
         if self._runtime is None:
-            uses_onnx = self.device.startswith("cpu") and can_lower(self.keras)
+            uses_onnx = self.hardware.device.startswith("cpu") and can_lower(self.keras)
             self._runtime = OnnxRuntime(self.graph()) if uses_onnx else KerasRuntime(self)
         return self._runtime
 
@@ -80,7 +83,7 @@ class Model:
         if len(profiles) == len(self.blueprint.profiles):
             self.blueprint = blueprint
             return self
-        grown = Model(blueprint, seed, self.device)
+        grown = Model(blueprint, seed, self.hardware)
         weights = grown.weights()
         for name, learned in self.weights().items():
             weights[name][..., : learned.shape[-1]] = learned
@@ -91,7 +94,7 @@ class Model:
         """A copy with the heads of these appliances alone."""
         is_kept = np.array([profile.name in names for profile in self.blueprint.profiles])
         profiles = tuple(compress(self.blueprint.profiles, is_kept))
-        smaller = Model(replace(self.blueprint, profiles=profiles), device=self.device)
+        smaller = Model(replace(self.blueprint, profiles=profiles), hardware=self.hardware)
         weights = dict(self.weights())
         for name in ("head.kernel", "head.bias"):
             weights[name] = weights[name][
@@ -123,6 +126,6 @@ class KerasRuntime:
         kept = tiles.shape[1] - 2 * scope.reach
         longer = 1 if scope.windowed else scope.whole(8 ** max(4, math.ceil(math.log2(kept) / 3)))
         tiles = np.pad(tiles, ((0, 0), (0, longer - kept)), "edge")
-        with keras.device(self._model.device):
+        with keras.device(self._model.hardware.device):
             outputs = self._model.keras.predict_on_batch(tiles[..., None])
         return self._model.blueprint.estimates(outputs)[:, :kept]

@@ -16,7 +16,6 @@ class OnnxRuntime:
         options = onnxruntime.SessionOptions()
         # A tile for each core is faster than all cores on each tile.
         options.intra_op_num_threads = 1
-        options.enable_mem_pattern = False  # It would keep a plan for every length of tile.
         options.log_severity_level = 3
         self.graph = graph
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])

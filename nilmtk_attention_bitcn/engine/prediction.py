@@ -14,6 +14,8 @@ from nilmtk_attention_bitcn.data.profiles import Profile
 from nilmtk_attention_bitcn.data.series import Stretch, Watts
 
 WINDOWS_AT_ONCE = 32
+GRAIN = 64
+"""Tiles are a multiple of this long, as a runtime keeps a plan for each length that it meets."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,8 @@ def predict(runtime: Runtime, stretches: Sequence[Stretch]) -> Watts:
 def predict_part(runtime: Runtime, mains: Watts, first: int, count: int) -> Watts:
     """For `count` samples from `first`. The end readings are repeated as far as the model sees."""
     scope = runtime.scope
-    places = np.arange(first - scope.reach, first + scope.whole(count) + scope.reach)
+    length = count if scope.windowed else scope.whole(count + -count % GRAIN)
+    places = np.arange(first - scope.reach, first + length + scope.reach)
     seen = mains.take(places, mode="clip")
     tiles = sliding_window_view(seen, 2 * scope.reach + 1) if scope.windowed else seen[None]
     return runtime(tiles).reshape(-1, len(scope.profiles))[:count]

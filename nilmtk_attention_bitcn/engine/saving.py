@@ -18,6 +18,7 @@ import numpy as np
 from nilmtk_attention_bitcn.data.footprints import Footprint
 from nilmtk_attention_bitcn.data.profiles import Profile, ZScore
 from nilmtk_attention_bitcn.engine.blueprint import Blueprint
+from nilmtk_attention_bitcn.engine.devices import Hardware
 from nilmtk_attention_bitcn.engine.locations import MANIFEST, model_folder
 from nilmtk_attention_bitcn.engine.model import Model
 from nilmtk_attention_bitcn.files import replacing
@@ -54,7 +55,7 @@ def check_can_save(folder: Path) -> None:
         raise FileExistsError(f"{folder / MANIFEST} is not a model's. Save to another folder.")
 
 
-def load(source: str | PathLike[str], device: str = "cpu:0") -> Model:
+def load(source: str | PathLike[str], hardware: Hardware = Hardware()) -> Model:
     """Only JSON and plain arrays are read, so a model from a stranger runs no code."""
     folder = model_folder(source)
     manifest = _read_manifest(folder)
@@ -63,7 +64,7 @@ def load(source: str | PathLike[str], device: str = "cpu:0") -> Model:
         content = weights.read_bytes()
         if _weights_path(folder, content) != weights:
             raise ValueError(f"{weights.name} does not match its checksum")
-        model = Model(_blueprint(manifest), device=device)
+        model = Model(_blueprint(manifest), hardware=hardware)
         model.set_weights(dict(np.load(io.BytesIO(content), allow_pickle=False)))
     except (ArithmeticError, AttributeError, LookupError, OSError, TypeError, ValueError) as error:
         cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error

@@ -72,6 +72,7 @@ def batch_shape(blueprint: Blueprint, options: Options) -> BatchShape:
     if blueprint.window:
         return BatchShape(int(options.batch_size or PAPER_BATCH), block, blueprint.reach)
     zoom = 1 if blueprint.recipe == "paper" else context_zoom(blueprint.period)
-    crops = max(1, round(SAMPLES_A_STEP / (CROP * zoom)))
-    blocks = max(1, round(SAMPLES_A_STEP // crops / block))
+    samples = int(options.samples_per_step or SAMPLES_A_STEP)
+    crops = max(1, round(samples / (CROP * zoom)))
+    blocks = max(1, round(samples // crops / block))
     return BatchShape(crops, blocks * block, blueprint.margin)

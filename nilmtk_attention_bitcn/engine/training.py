@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -46,7 +47,8 @@ def train(
         model.keras.compile(_optimizer(recipe), loss, jit_compile=True)
         model.keras.optimizer.build(model.keras.trainable_variables)
     crops = Crops(training, thresholds(blueprint.profiles), blueprint.period, recipe)
-    batches = crops.batches(schedule.shape, np.random.default_rng([seed, blueprint.steps_trained]))
+    rng = np.random.default_rng([seed, blueprint.steps_trained])
+    batches = _one_ahead(crops.batches(schedule.shape, rng))
 
     errors: list[float] = []
     no_rows = np.empty((0, len(blueprint.profiles)), np.float32)
@@ -97,6 +99,15 @@ def undone_on_failure(model: Model | None) -> Iterator[None]:
             variable.assign(value)
         model.blueprint, model.keras.compiled = blueprint, was_compiled
         raise
+
+
+def _one_ahead(batches: Iterator[tuple[Watts, Watts]]) -> Iterator[tuple[Watts, Watts]]:
+    """Each batch is cut while the one before it trains, so that a GPU does not wait."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, batches)
+        while True:
+            batch, coming = coming.result(), pool.submit(next, batches)
+            yield batch
 
 
 def _step(model: Model, mains: Watts, labels: Watts, learning_rate: float) -> None:

@@ -42,7 +42,7 @@ def find_channels(sheet: Sheet, clock: Clock) -> dict[str, Channel]:
     if not keys:
         return {name: Channel(name, names.unit_in(name)) for name in values}
 
-    timed = sheet.rows.filter(f"regexp_matches({clock.text}, '\\d')")
+    timed = sheet.rows.filter(numbers.has_digits_sql(clock.text))
     found = timed.project(", ".join(map(sheet.text, keys))).distinct().fetchall()
     groups = pd.DataFrame(found, columns=keys, dtype=object).sort_values(keys)
     groups = groups[groups[units].notna() | groups[units].isna().all()] if units else groups
@@ -86,8 +86,9 @@ def _scan(
         number = numbers.number_sql(sheet, channel.column, decimal)
         cells.append(f"{sheet.columns[channel.column]} AS raw{n}, {number} AS value{n}")
         values.append(f"coalesce(try_cast(value{n} AS {precision}), 'nan')")
+        has_digits = numbers.has_digits_sql(f"raw{n}::VARCHAR")
         faults.append(
-            f"WHEN value{n} IS NULL AND regexp_matches(raw{n}::VARCHAR, '\\d') OR isinf(value{n}) "
+            f"WHEN value{n} IS NULL AND {has_digits} OR isinf(value{n}) "
             f"THEN format({_BAD_NUMBER}"
             f", {literal(repr(channel.column))}, written, raw{n}, '{decimal}')"
         )
@@ -98,7 +99,7 @@ def _scan(
         .project(f"{clock.microseconds} AS time, {clock.text} AS written, {', '.join(cells)}")
         .project(
             f"CASE WHEN {is_sound} THEN CASE {' '.join(faults)} END "
-            f"WHEN regexp_matches(written, '\\d') AND ({has_value}) "
+            f"WHEN {numbers.has_digits_sql('written')} AND ({has_value}) "
             f"THEN format({_BAD_TIME}, written) END, "
             f"CASE WHEN {is_sound} THEN time * 1000 ELSE 0 END, {', '.join(values)}"
         )
@@ -139,11 +140,12 @@ def _is_label(sheet: Sheet, clock: Clock, name: str) -> bool:
     named, cells = {*names.words(name)}, sheet.cells(name)
     if cells.empty or names.unit_in(name):
         return False
+    is_named = bool(named & (_LABELS | {"id"}))
+    if is_named and not cells.str.fullmatch(r"[-+\d.,eE ]+").any():
+        return True
     if numbers.is_numeric(cells[:200]):
         is_id = "id" in named or named in ({"meter"}, {"channel"}, {"phase"}, {"circuit"})
-        return is_id and cells.nunique() <= len(cells) / 10 and cells.str.isdigit().all()
-    if named & (_LABELS | {"id"}):
-        return True
+        return is_id and cells.nunique() <= len(cells) / 10 and cells.str.isalnum().all()
     column = sheet.columns[name]
     counts = f"count(DISTINCT hash({clock.text})), count(DISTINCT hash({clock.text}, {column}))"
     ((times, pairs),) = sheet.rows.aggregate(counts).fetchall()

@@ -46,6 +46,7 @@ def words(name: str) -> list[str]:
     """In lower case, with camelCase taken apart. Units such as kWh stay whole."""
     name = re.sub(r"(?i)\b(kilo|k)?(watt)[ -]?hours?", lambda m: "kwh" if m[1] else "wh", name)
     name = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Za-z]{3})(?=\d)", " ", name)
+    name = re.sub(r"(?i)(?<![a-z])(k|kilo)[ _-](?=w(h|att|atts)?(?![a-z]))", r"\1", name)
     return re.findall(r"[^\W_]+", name.casefold())
 
 
@@ -66,7 +67,7 @@ def is_export(name: str) -> bool:
 
 
 def without_unit(name: str) -> str:
-    bare = re.sub(r"[\s_]*(\([^)]*\)|\[[^]]*]|[\s_][a-zA-Z]+)\s*$", "", name).strip()
+    bare = re.sub(r"[\s_]*(\([^)]*\)|\[[^]]*]|[\s_]([kK] )?[a-zA-Z]+)\s*$", "", name).strip()
     return bare if bare and unit_in(name) and not unit_in(bare) else name
 
 

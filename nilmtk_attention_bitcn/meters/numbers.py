@@ -12,9 +12,14 @@ _SPACES = " '\u00a0\u202f"
 
 
 def is_numeric(cells: pd.Series) -> bool:
-    """Cells with no digit, such as `unavailable`, are missing readings and do not count."""
+    """Whether most begin like numbers. Those with no digit, such as `unavailable`, do not count."""
     with_digits = cells[cells.str.contains(r"\d")]
-    return bool(with_digits.str.fullmatch(rf"[-+{_MINUS}]?[\d.,{_SPACES}eE+-]+").mean() > 0.5)
+    return bool(with_digits.str.match(r"\W{0,2}\d").mean() > 0.5)
+
+
+def has_digits_sql(text: str) -> str:
+    """A spreadsheet's #DIV/0! is as empty as its #N/A."""
+    return f"regexp_matches({text}, '^[^#]*\\p{{Nd}}')"
 
 
 def find_decimal(cells: pd.Series) -> str:

@@ -20,7 +20,7 @@ from nilmtk_attention_bitcn.meters.times import Clock, find_clock
 Chooser = Callable[[Collection[str]], Mapping[str, str]]
 """From the columns that are not the mains, to the column of each appliance that is wanted."""
 
-_LOGS_OF_CHANGES = {"last_changed", "last_updated"}
+_LOGS_OF_CHANGES = (["last", "changed"], ["last", "updated"])
 
 
 def read_file(path: Path, hints: Hints, choose: Chooser) -> Meter:
@@ -69,7 +69,7 @@ def _read(
     zone = zones.zone_named(hints.timezone) if hints.timezone else stored_zone or _zone(clock)
     unplaced = _place_in_time(loaded, clock, zone, found[0])
 
-    is_log = bool(_LOGS_OF_CHANGES & {name.lower() for name in clock.columns})
+    is_log = names.words(clock.columns[0])[:2] in _LOGS_OF_CHANGES
     is_log = is_log if hints.changes_only is None else hints.changes_only
     end = max(each.index.max() for each in loaded.values()) if is_log else None
     readings = {

@@ -102,11 +102,9 @@ def _header(above: pd.DataFrame, data: pd.DataFrame) -> list[str]:
     if not rows:
         return [f"column {number + 1}" for number in data]
     names = rows[-1]
-    filled = [cell for cell in names if cell]
-    units = [cell for cell in filled if re.fullmatch(r"\W*\w+\W*", cell) and unit_in(f"({cell})")]
-    if len(rows) > 1 and units and len(units) >= len(filled) - 1 and sum(map(bool, rows[-2])) > 1:
+    if len(rows) > 1 and _is_row_of_units(names) and sum(map(bool, rows[-2])) > 1:
         names = [
-            f"{name} ({unit.strip('()[]')})" if name and unit else name or unit
+            f"{name} ({unit.strip('()[]')})" if name and re.search(r"\w", unit or "") else name
             for name, unit in zip(rows[-2], names, strict=True)
         ]
     last = max(number for number, name in enumerate(names) if name)
@@ -116,3 +114,14 @@ def _header(above: pd.DataFrame, data: pd.DataFrame) -> list[str]:
             "If commas both part the cells and mark decimals, save it with semicolons."
         )
     return [name or f"column {number}" for number, name in enumerate(names, start=1)]
+
+
+def _is_row_of_units(row: list[str | None]) -> bool:
+    """The cell above the times may say anything, such as their format."""
+    cells = [cell for cell in row if cell]
+    units = [
+        cell
+        for cell in cells
+        if re.fullmatch(r"\W*\w{0,6}\W*", cell) and (unit_in(f"({cell})") or len(cell) < 3)
+    ]
+    return len(units) >= max(1, len(cells) - 1)

@@ -26,9 +26,9 @@ def zone_named(name: str) -> str:
 def zone_in(header: str) -> Zone | None:
     """As in `Time (America/New_York)` and `time_utc`."""
     if found := re.search(
-        r"(?i)(africa|america|asia|atlantic|australia|europe|pacific|us)/[\w/-]+", header
+        r"(?i)(africa|america|asia|atlantic|australia|europe|pacific|us)/[\w/ -]+", header
     ):
-        return zone_named(found[0])
+        return zone_named(found[0].strip().replace(" ", "_"))
     if found := re.search(
         r"(?i)(?<![a-z])(?:utc|gmt)(?![a-z])\s*(?:([+-])(\d\d?):?(\d\d)?)?", header
     ):

@@ -31,6 +31,8 @@ class Symbol:
     graph: "Graph"
     name: str
     channels: int
+    parts: tuple["Symbol", ...] = ()
+    """The symbols whose channels it joins, if it does."""
 
     __array_ufunc__ = None  # So that an array on the left defers to the reflected operators.
     __add__, __radd__ = _operator("Add"), _operator("Add", reflected=True)
@@ -80,7 +82,10 @@ class Graph:
         """A whole ONNX file. `shapes` has the input's name and then the output's."""
         output = self.node("Transpose", self.node("Squeeze", output, [2]), perm=[0, 2, 1])
         ends = [helper.make_tensor_value_info(n, TensorProto.FLOAT, shapes[n]) for n in shapes]
-        nodes = [*self._nodes, helper.make_node("Identity", [output.name], [ends[1].name])]
+        nodes = [
+            *self._leading_to(output),
+            helper.make_node("Identity", [output.name], [ends[1].name]),
+        ]
         model = helper.make_model(
             helper.make_graph(nodes, "attention-bitcn", ends[:1], ends[1:], self._constants),
             opset_imports=[helper.make_opsetid("", OPSET)],
@@ -109,14 +114,20 @@ class Graph:
         self, x: Symbol, kernel: Any, bias: Any = None, *, taps: range = range(1)
     ) -> Symbol:
         """With zeros beyond the ends. `kernel` has a row for each tap and channel."""
+        if len(taps) == 1 and x.parts and min(part.channels for part in x.parts) > 1:
+            # A product for each part spares copying them all together.
+            kernels = np.split(kernel, np.cumsum([part.channels for part in x.parts])[:-1])
+            first, *others = map(self.convolve, x.parts, kernels, [bias] + [None] * len(kernels))
+            return sum(others, first)
         return self._convolution(x, kernel, bias, taps.step, (-min(taps), max(taps)))
 
     def convolve_valid(self, x: Symbol, kernel: Any, bias: Any) -> Symbol:
         return self._convolution(x, kernel, bias, 1, (0, 0))
 
     def concatenate(self, parts: Sequence[Symbol], axis: int) -> Symbol:
-        channels = sum(part.channels for part in parts) if axis == -1 else 0
-        return self.node("Concat", *parts, axis=(0, TIME, CHANNELS)[axis], channels=channels)
+        joined = self.node("Concat", *parts, axis=(0, TIME, CHANNELS)[axis])
+        channels = sum(part.channels for part in parts)
+        return Symbol(self, joined.name, channels, tuple(parts)) if axis == -1 else joined
 
     def split(self, x: Symbol, count: int, axis: int) -> list[Symbol]:
         """Along the channels, whatever `axis` says: no formula splits anything else."""
@@ -128,6 +139,12 @@ class Graph:
 
     def stop_gradient(self, x: Symbol) -> Symbol:
         return x
+
+    def _leading_to(self, output: Symbol) -> list[Any]:
+        needed = {output.name}
+        for node in reversed(self._nodes):
+            needed.update(node.input if node.output[0] in needed else ())
+        return [node for node in self._nodes if node.output[0] in needed]
 
     def _convolution(
         self, x: Symbol, kernel: Any, bias: Any, dilation: int, pads: tuple[int, int]

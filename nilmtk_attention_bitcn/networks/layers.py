@@ -107,7 +107,7 @@ class LevelAttention(layers.Layer):
         if training and self.dropout:
             # One mask a crop: drawing one for each time step would halve the speed of training.
             kept = keras.random.dropout(
-                ops.ones((count, count, batch, 1)), self.dropout, seed=self.seed
+                ops.ones((count, count, batch, 1), x.dtype), self.dropout, seed=self.seed
             )
         queries = project(self.query / self.head_size**0.5)
         mixed = attend(ops, count, queries, project(self.key), project(self.value), kept)

@@ -53,11 +53,11 @@ def _batch_norm(graph: Graph, layer: Any, x: Symbol) -> Symbol:
 
 
 def _attention(graph: Graph, layer: Any, levels: list[Symbol]) -> Symbol:
-    x, heads = graph.concatenate(levels, axis=0), layer.heads
+    heads, size = layer.heads, layer.head_size
     query, key, value = layer.get_weights()
-    kernels = np.concatenate([query / layer.head_size**0.5, key, value], axis=1)
-    parts = graph.split(graph.convolve(x, kernels), 3 * layer.head_size, axis=-1)
-    size = layer.head_size
+    kernels = np.concatenate([query / size**0.5, key, value], axis=1)
+    projected = graph.concatenate([graph.convolve(level, kernels) for level in levels], axis=0)
+    parts = graph.split(projected, 3 * size, axis=-1)
     mixed = attend(graph, len(levels), parts[:size], parts[size:-size], parts[-size:])
     channels = len(levels) * heads * size
     stacked = graph.concatenate(mixed, axis=0)

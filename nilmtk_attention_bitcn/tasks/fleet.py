@@ -119,7 +119,9 @@ def _run_all(jobs: dict[str, tuple[Any, ...]], scheduler: str | None) -> Iterato
         futures = client.map(run_meter, *zip(*jobs.values(), strict=True), pure=False)
         meters = dict(zip(futures, jobs, strict=True))
         del futures  # A result that is held would be computed again if its worker died.
-        for future in tqdm(as_completed(meters, loop=client.loop), total=len(jobs), unit="meter", disable=None):
+        for future in tqdm(
+            as_completed(meters, loop=client.loop), total=len(jobs), unit="meter", disable=None
+        ):
             fault = future.exception()
             yield meters.pop(future), (str(fault) or type(fault).__name__) if fault else ""
             future.release()

@@ -113,7 +113,7 @@ def _meter_files(folder: Path) -> list[Path]:
 def _columns(file: Path) -> list[str]:
     """With those in folder names such as meter=7. A damaged file is left for its task to report."""
     with suppress(duckdb.Error), connect() as connection:
-        return connection.read_parquet(glob.escape(str(file))).columns
+        return connection.sql(f"FROM read_parquet({literal(glob.escape(str(file)))})").columns
     return []
 
 

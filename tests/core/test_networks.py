@@ -3,7 +3,16 @@ from dataclasses import replace
 import keras
 import numpy as np
 import pytest
-from helpers import SMALL, noise, random_model, stretches, tiled
+from helpers import (
+    SMALL,
+    estimator,
+    fitted,
+    noise,
+    random_model,
+    share_of_always_off,
+    stretches,
+    tiled,
+)
 from scipy import ndimage
 
 from nilmtk_attention_bitcn.config import Options
@@ -115,3 +124,14 @@ def test_no_stretch_sees_another(model):
     pieces = stretches(300, 2, 20_000, 50)
     alone = np.concatenate([tiled(model, [piece]) for piece in pieces])
     np.testing.assert_allclose(tiled(model, pieces), alone, rtol=1e-5, atol=1e-2)
+
+
+def test_mixed_precision_trains_a_model_that_is_saved_as_any_other(home, tmp_path):
+    options = {"filters": 8, "sequence_length": 41, "samples_per_step": 512, "steps_per_epoch": 150}
+    table = home[["mains", "kettle"]]
+    mixed = fitted(table, replace(SMALL, heads=6), mixed_precision=True, **options)
+    mixed.save(tmp_path)
+    plain = estimator(replace(SMALL, heads=6), pretrained_model_path=tmp_path)
+    layers = [each.model.keras.get_layer("attention") for each in (mixed, plain)]
+    assert [layer.compute_dtype for layer in layers] == ["bfloat16", "float32"]
+    assert share_of_always_off(table["kettle"], plain.predict(table["mains"])["kettle"]) < 0.8
