@@ -13,6 +13,9 @@ from nilmtk_attention_bitcn.cli import meters, study
 
 NAME = "attention-bitcn"
 
+EXPLAINED = (FloatingPointError, ModuleNotFoundError, OSError, RuntimeError, TypeError, ValueError)
+"""Errors whose message says all that a user needs."""
+
 ON_METERS = (meters.disaggregate, meters.train, meters.evaluate, meters.stream, meters.export)
 
 
@@ -30,7 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             given.run(given)
     except BrokenPipeError:  # As under `| head`. Python would complain again when it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (FloatingPointError, ModuleNotFoundError, OSError, TypeError, ValueError) as error:
+    except EXPLAINED as error:
         sys.exit(f"{NAME}: {error}")
     except KeyboardInterrupt as interrupt:
         print(*interrupt.args, file=sys.stderr)

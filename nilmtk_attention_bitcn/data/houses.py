@@ -49,9 +49,10 @@ class House:
         meters = [self.appliances.get(name, pd.Series(dtype="float32")) for name in names]
         parts = []
         for stretch in to_stretches(self.mains, period, meters):
-            metered = np.flatnonzero(~np.isnan(stretch.appliances).all(axis=1))
-            if len(metered):
-                parts.append(stretch.cut(int(metered[0]), int(metered[-1]) + 1))
+            metered = ~np.isnan(stretch.appliances).all(axis=1)
+            if metered.any():
+                last = len(metered) - metered[::-1].argmax()
+                parts.append(stretch.cut(int(metered.argmax()), int(last)))
         return parts
 
 

@@ -6,6 +6,7 @@ Time is counted in slots: whole sample periods since 1970.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -125,12 +126,10 @@ def to_stretches(
     lengths = np.array([len(piece) for piece in pieces], np.int64)
     labels = np.full((lengths.sum(), len(appliances)), np.nan, np.float32)
     for column, readings in enumerate(appliances if pieces else []):
-        slots, watts = _slot_means(readings, period)
-        for first in range(0, len(slots), ROWS_AT_ONCE):
-            part = slice(first, first + ROWS_AT_ONCE)
-            rows = _rows_of(slots[part], starts, lengths)
-            labels[rows[rows >= 0], column] = watts[part][rows >= 0]
-        del slots, watts
+        for part in _in_parts(readings, period):
+            slots, watts = _slot_means(part, period)
+            rows = _rows_of(slots, starts, lengths)
+            labels[rows[rows >= 0], column] = watts[rows >= 0]
     label_pieces = np.split(labels, np.cumsum(lengths))[:-1]
     return [Stretch(*parts) for parts in zip(starts.tolist(), pieces, label_pieces, strict=True)]
 
@@ -139,6 +138,8 @@ def _gap_free_pieces(slots: Slots, watts: Watts, period: float) -> tuple[Slots, 
     """Where each starts, and its mains."""
     if not len(slots):
         return slots, []
+    if slots[-1] - slots[0] == len(slots) - 1:
+        return slots[:1].copy(), [watts]
     held = np.ones(len(slots), np.int64)
     np.subtract(slots[1:], slots[:-1], out=held[:-1])
     lasts = np.flatnonzero(held > 1 + bridged_slots(period))
@@ -185,6 +186,15 @@ def _rows_of(slots: Slots, starts: Slots, lengths: Slots) -> Slots:
     offset = slots - starts[stretch]
     inside = (stretch >= 0) & (offset < lengths[stretch])
     return np.where(inside, (np.cumsum(lengths) - lengths)[stretch] + offset, -1)
+
+
+def _in_parts(readings: pd.Series, period: float) -> list[pd.Series]:
+    """Cut between slots, so that working on each needs little memory."""
+    if len(readings) <= ROWS_AT_ONCE or not readings.index.is_monotonic_increasing:
+        return [readings]
+    times, step = _nanoseconds(readings.index), round(period * 1e9)
+    cuts = np.searchsorted(times, times[::ROWS_AT_ONCE] // step * step)
+    return [readings.iloc[first:last] for first, last in pairwise([*cuts, len(times)])]
 
 
 def _slot_means(readings: pd.Series, period: float) -> tuple[Slots, Watts]:

@@ -92,10 +92,14 @@ class Blueprint:
             footprints=self.footprints,
         )
 
+    @property
+    def spare(self) -> int:
+        """How many of the outputs at each end lack some of their context."""
+        return self.reach - self.margin
+
     def estimates(self, outputs: Tensor) -> Tensor:
         """From the built model's outputs, the watts of the samples that had their whole context."""
-        rest = self.reach - self.margin
-        return outputs[:, rest : -rest or None][..., : len(self.profiles)]
+        return outputs[:, self.spare : -self.spare or None, : len(self.profiles)]
 
     def build(self, seed: int, mixed_precision: bool = False) -> keras.Model:
         """Mains to estimates, in watts. The output is `margin` shorter at each end."""

@@ -15,7 +15,6 @@ from nilmtk_attention_bitcn.appliances import as_text
 from nilmtk_attention_bitcn.engine.model import Model
 from nilmtk_attention_bitcn.networks.graph import Graph
 from nilmtk_attention_bitcn.networks.layers import Ops, Tensor
-from nilmtk_attention_bitcn.networks.lowering import lowered
 
 
 def interface(model: Model, tile: int) -> dict[str, Any]:
@@ -30,9 +29,9 @@ def interface(model: Model, tile: int) -> dict[str, Any]:
 
 
 def to_onnx(model: Model, tile: int) -> bytes:
-    graph, count = Graph(), len(model.blueprint.profiles)
+    graph, count = Graph(model.blueprint.spare), len(model.blueprint.profiles)
     length = tile + 2 * model.blueprint.reach
-    watts = _masked(graph, model, lambda x: lowered(model.keras, x), graph.input("mains"), length)
+    watts = _masked(graph, model.in_graph, graph.input("mains"), length, tile)
     metadata = {key: json.dumps(value) for key, value in interface(model, tile).items()}
     return graph.serialized(watts, {"mains": (1, length, 1), "watts": (1, tile, count)}, metadata)
 
@@ -42,7 +41,9 @@ def to_litert(model: Model, tile: int) -> bytes:
         raise ValueError("Export to LiteRT needs TensorFlow. Unset KERAS_BACKEND.")
     length = tile + 2 * model.blueprint.reach
     mains = keras.Input(batch_shape=(1, length, 1), name="mains")
-    watts = _masked(keras.ops, model, model.keras, mains, length)
+    watts = _masked(
+        keras.ops, lambda x: model.blueprint.estimates(model.keras(x)), mains, length, tile
+    )
     signature = [keras.InputSpec(shape=mains.shape, dtype="float32", name="mains")]
     with TemporaryDirectory() as scratch, redirect_stdout(io.StringIO()):
         path = Path(scratch, "model.tflite")
@@ -51,7 +52,7 @@ def to_litert(model: Model, tile: int) -> bytes:
 
 
 def _masked(
-    ops: Ops, model: Model, network: Callable[[Tensor], Tensor], mains: Tensor, length: int
+    ops: Ops, estimate: Callable[[Tensor], Tensor], mains: Tensor, length: int, tile: int
 ) -> Tensor:
     """NaN gets NaN for an estimate. The network sees the reading before it, or else the next."""
     steps = [2**power for power in range((length - 1).bit_length())]
@@ -60,6 +61,6 @@ def _masked(
         x = ops.where(ops.isnan(x), ops.concatenate([x[:, :step], x[:, :-step]], axis=1), x)
     for step in steps:
         x = ops.where(ops.isnan(x), ops.concatenate([x[:, step:], x[:, -step:]], axis=1), x)
-    margin = model.blueprint.reach
+    margin = (length - tile) // 2
     is_missing = ops.isnan(mains[:, margin : length - margin])
-    return ops.where(is_missing, np.float32("nan"), model.blueprint.estimates(network(x)))
+    return ops.where(is_missing, np.float32("nan"), estimate(x))

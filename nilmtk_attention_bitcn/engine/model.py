@@ -17,7 +17,7 @@ from nilmtk_attention_bitcn.engine.blueprint import Blueprint
 from nilmtk_attention_bitcn.engine.devices import Hardware
 from nilmtk_attention_bitcn.engine.onnx_runtime import OnnxRuntime
 from nilmtk_attention_bitcn.engine.prediction import Runtime
-from nilmtk_attention_bitcn.networks.graph import Graph
+from nilmtk_attention_bitcn.networks.graph import Graph, Symbol
 from nilmtk_attention_bitcn.networks.lowering import can_lower, lowered
 
 Weights = Mapping[str, NDArray[np.float32]]
@@ -58,10 +58,15 @@ class Model:
 
     def graph(self) -> bytes:
         """The model in ONNX, for any length of mains, with its scope as metadata."""
-        graph, count = Graph(), len(self.blueprint.profiles)
-        estimates = self.blueprint.estimates(lowered(self.keras, graph.input("mains")))
+        graph, count = Graph(self.blueprint.spare), len(self.blueprint.profiles)
+        estimates = self.in_graph(graph.input("mains"))
         shapes: dict[str, Any] = {"mains": (1, "seen", 1), "watts": (1, "kept", count)}
         return graph.serialized(estimates, shapes, {"scope": self.blueprint.scope.to_json()})
+
+    def in_graph(self, mains: Symbol) -> Symbol:
+        """The ONNX form of `blueprint.estimates(keras(mains))`."""
+        outputs = lowered(self.keras, mains).trimmed(self.blueprint.spare)
+        return replace(outputs[..., : len(self.blueprint.profiles)], trim=0)
 
     def weights(self) -> Weights:
         """A copy of what was learned, by layer and name."""

@@ -3,7 +3,7 @@
 import csv
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from itertools import chain
 from zoneinfo import ZoneInfo
@@ -65,7 +65,9 @@ class LineReader:
 
 
 def _scale(name: str, hints: Hints, named_unit: str | None) -> float:
-    given = hints.unit if isinstance(hints.unit, str) else None
+    given = hints.unit
+    if isinstance(given, Mapping):
+        given = next((unit for each, unit in given.items() if names.matches(each, [name])), None)
     unit = unit_named(given) if given else named_unit
     if unit not in (None, "W", "kW") or names.is_energy(name, unit):
         raise ValueError(f"A stream takes power, in W or kW, which {name!r} is not.")

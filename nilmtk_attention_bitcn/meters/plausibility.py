@@ -9,8 +9,8 @@ from nilmtk_attention_bitcn.meters.readings import only_rises
 PLAUSIBLE_MEDIAN = (20, 50_000)
 """Of a house's power, in watts."""
 
-MOST_RATIO = (15, 50)
-"""How many times smaller the peak, and larger the mean, may be than the mean a model trained on."""
+MOST_RATIO = 50
+"""Either way, between the mean of the mains and the mean that a model trained on."""
 
 
 def check_is_watts(mains: pd.Series, name: str) -> None:
@@ -56,14 +56,14 @@ def check_suits_model(mains: pd.Series, usual_watts: float) -> None:
     if not mains.count():
         raise ValueError("The mains has no readings.")
     check_is_consumption(mains)
-    trained = f"but the model trained on houses that average {usual_watts:,.0f} W"
-    if mains.max() < usual_watts / MOST_RATIO[0]:
+    mean = float(mains.mean())
+    if not usual_watts / MOST_RATIO <= mean <= usual_watts * MOST_RATIO:
         raise ValueError(
-            f"The mains never passes {mains.max():g} W, {trained}. If it is in kilowatts, "
-            "give --unit kW."
-        )
-    if mains.mean() > usual_watts * MOST_RATIO[1]:
-        raise ValueError(
-            f"The mains averages {mains.mean():,.0f} W, {trained}. If watts were taken for "
-            "kilowatts, give --unit W."
+            f"The mains averages {mean:,.1f} W, but the model trained on houses that average "
+            f"{usual_watts:,.0f} W. "
+            + (
+                "If it is in kilowatts, give --unit kW."
+                if mean < usual_watts
+                else "If watts were taken for kilowatts, give --unit W."
+            )
         )

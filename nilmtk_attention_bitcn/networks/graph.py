@@ -6,7 +6,7 @@ operation then runs along time.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,8 @@ class Symbol:
     graph: "Graph"
     name: str
     channels: int
+    trim: int = 0
+    """Samples already dropped from each end. What it is combined with loses as many."""
     parts: tuple["Symbol", ...] = ()
     """The symbols whose channels it joins, if it does."""
 
@@ -49,6 +51,10 @@ class Symbol:
             return self.sliced(0, slice(index, index + 1))
         return self.sliced(CHANNELS if index[0] is ... else TIME, index[1])
 
+    def trimmed(self, trim: int) -> "Symbol":
+        more = trim - self.trim
+        return replace(self[:, more:-more], trim=trim) if more > 0 else self
+
     def sliced(self, axis: int, part: slice) -> "Symbol":
         bounds = (part.start or 0, _END if part.stop is None else part.stop, axis, part.step or 1)
         kept = len(range(self.channels)[part]) if axis == CHANNELS else self.channels
@@ -65,7 +71,9 @@ class Graph:
     maximum, minimum = _elementwise("Max"), _elementwise("Min")
     isnan, where = _elementwise("IsNaN"), _elementwise("Where")
 
-    def __init__(self) -> None:
+    def __init__(self, spare: int = 0) -> None:
+        self.spare = spare
+        """Samples at each end of the trunk's output that only its convolutions need."""
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
 
@@ -96,11 +104,15 @@ class Graph:
 
     def node(self, kind: str, *inputs: Any, channels: int = 0, **attributes: Any) -> Symbol:
         """Inputs that are not symbols become constants. Channels default to the widest input's."""
-        names = [each.name if isinstance(each, Symbol) else self._constant(each) for each in inputs]
+        symbols = [each for each in inputs if isinstance(each, Symbol)]
+        trim = max(each.trim for each in symbols)
+        names = [
+            each.trimmed(trim).name if isinstance(each, Symbol) else self._constant(each)
+            for each in inputs
+        ]
         name = f"{kind}{len(self._nodes)}"
         self._nodes.append(helper.make_node(kind, names, [name], **attributes))
-        widest = max(each.channels for each in inputs if isinstance(each, Symbol))
-        return Symbol(self, name, channels or widest)
+        return Symbol(self, name, channels or max(each.channels for each in symbols), trim)
 
     def each(self, kind: str, *operands: Any) -> Symbol:
         """An operation on each element. A constant is one number, or one for each channel."""
@@ -127,7 +139,7 @@ class Graph:
     def concatenate(self, parts: Sequence[Symbol], axis: int) -> Symbol:
         joined = self.node("Concat", *parts, axis=(0, TIME, CHANNELS)[axis])
         channels = sum(part.channels for part in parts)
-        return Symbol(self, joined.name, channels, tuple(parts)) if axis == -1 else joined
+        return replace(joined, channels=channels, parts=tuple(parts)) if axis == -1 else joined
 
     def split(self, x: Symbol, count: int, axis: int) -> list[Symbol]:
         """Along the channels, whatever `axis` says: no formula splits anything else."""

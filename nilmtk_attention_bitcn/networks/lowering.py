@@ -57,7 +57,7 @@ def _attention(graph: Graph, layer: Any, levels: list[Symbol]) -> Symbol:
     query, key, value = layer.get_weights()
     kernels = np.concatenate([query / size**0.5, key, value], axis=1)
     projected = graph.concatenate([graph.convolve(level, kernels) for level in levels], axis=0)
-    parts = graph.split(projected, 3 * size, axis=-1)
+    parts = graph.split(projected.trimmed(graph.spare), 3 * size, axis=-1)
     mixed = attend(graph, len(levels), parts[:size], parts[size:-size], parts[-size:])
     channels = len(levels) * heads * size
     stacked = graph.concatenate(mixed, axis=0)

@@ -74,11 +74,12 @@ def _read(dataset: DataSet, hints: Hints, choose: Chooser) -> Meter:
     zone = zones.zone_named(hints.timezone or dataset.metadata.get("timezone") or "UTC")
 
     def readings(name: str) -> Readings:
+        loaded = {str(each.identifier): each.power_series_all_data() for each in meters[name]}
+        if any(watts is None for watts in loaded.values()):
+            raise ValueError(f"{name!r} of house {house} has no readings of power.")
         legs = {
-            str(each.identifier): as_power(
-                each.power_series_all_data().tz_convert(zone), unit, energy=hints.energy
-            )
-            for each in meters[name]
+            key: as_power(watts.tz_convert(zone), unit, energy=hints.energy)
+            for key, watts in loaded.items()
         }
         first, together = next(iter(legs.values())), Meter(legs)
         if len(legs) == 1:

@@ -76,7 +76,7 @@ def _runtime(folder: Path, key: str) -> Runtime:
     """Only a graph that this package built is run: one in a stranger's folder is not."""
     cached = user_cache_path("nilmtk-attention-bitcn") / f"{key}.onnx"
     graph = folder / GRAPH if folder.parent == PRETRAINED else cached
-    if graph.is_file():
+    with suppress(Exception):  # Absent or damaged. ONNX Runtime's errors have no narrower base.
         return OnnxRuntime(graph.read_bytes())
 
     from nilmtk_attention_bitcn.engine import saving

@@ -4,6 +4,7 @@ import signal
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,10 @@ from nilmtk_attention_bitcn.engine.estimator import Estimator
 from nilmtk_attention_bitcn.meters.meter import Meter
 from nilmtk_attention_bitcn.meters.plausibility import check_is_consumption, check_suits_model
 from nilmtk_attention_bitcn.networks import AttentionBiTCNNetwork
+from nilmtk_attention_bitcn.recipes import DEFAULT
 from nilmtk_attention_bitcn.tasks.models import ModelName, check_can_replace, load_model
+
+SHORTEST_CONTEXT = 241
 
 
 def train(
@@ -36,7 +40,8 @@ def train(
     folder = Path(out).expanduser()
     check_can_replace(folder, model, overwrite)
     tables = [tables] if isinstance(tables, pd.DataFrame) else tables
-    estimator = _estimator(model, options | {"save_model_path": folder})
+    suited = {} if model or {"recipe", "windowed"} & {*options} else _for_few_days(tables)
+    estimator = _estimator(model, suited | options | {"save_model_path": folder})
     for table in tables:
         if not Meter.of(table).appliances:
             raise ValueError("Training needs a submetered column beside the mains.")
@@ -53,6 +58,15 @@ def train(
             f"Stopped at step {steps}. The best weights so far are in {folder}."
         )
     return folder
+
+
+def _for_few_days(tables: Sequence[pd.DataFrame]) -> dict[str, Any]:
+    """A network that sees much of a short recording at once learns it by heart."""
+    rows, appliances = sum(map(len, tables)), len({name for table in tables for name in table}) - 1
+    return {
+        "sequence_length": max(SHORTEST_CONTEXT, rows // 12),
+        "recipe": replace(DEFAULT, pasted_runs=min(1, 4 / max(appliances, 1))),
+    }
 
 
 def _estimator(model: ModelName | None, options: Mapping[str, Any]) -> Estimator:

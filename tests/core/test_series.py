@@ -73,3 +73,12 @@ def test_a_gap_of_years_takes_no_memory():
 def test_bad_readings_are_named(bad, message):
     with pytest.raises((TypeError, ValueError), match=f"The mains.*{message}"):
         check_readings(bad, "The mains")
+
+
+def test_long_readings_give_the_same_labels_in_parts(monkeypatch):
+    fine = readings(np.random.default_rng(0).random(1000), period=1)
+    (whole,) = to_stretches(fine, 6, [fine])
+    monkeypatch.setattr("nilmtk_attention_bitcn.data.series.ROWS_AT_ONCE", 70)
+    (in_parts,) = to_stretches(fine, 6, [fine])
+    np.testing.assert_array_equal(in_parts.appliances, whole.appliances)
+    np.testing.assert_array_equal(whole.appliances[:, 0], whole.mains)
