@@ -49,7 +49,7 @@ class House:
         meters = [self.appliances.get(name, pd.Series(dtype="float32")) for name in names]
         parts = []
         for stretch in to_stretches(self.mains, period, meters):
-            metered = ~np.isnan(stretch.appliances).all(axis=1)
+            metered = np.asarray(~np.isnan(stretch.appliances).all(axis=1))
             if metered.any():
                 last = len(metered) - metered[::-1].argmax()
                 parts.append(stretch.cut(int(metered.argmax()), int(last)))

@@ -102,9 +102,8 @@ class Model:
         smaller = Model(replace(self.blueprint, profiles=profiles), hardware=self.hardware)
         weights = dict(self.weights())
         for name in ("head.kernel", "head.bias"):
-            weights[name] = weights[name][
-                ..., is_kept.repeat(weights[name].shape[-1] // len(is_kept))
-            ]
+            channels_each = weights[name].shape[-1] // len(is_kept)
+            weights[name] = weights[name][..., is_kept.repeat(channels_each)]
         smaller.set_weights(weights)
         return smaller
 

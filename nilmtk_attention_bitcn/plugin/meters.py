@@ -13,8 +13,8 @@ from nilmtk import DataSet
 from nilmtk_attention_bitcn.meters import names, zones
 from nilmtk_attention_bitcn.meters.hints import Hints, unit_named
 from nilmtk_attention_bitcn.meters.meter import Meter
-from nilmtk_attention_bitcn.meters.reader import Chooser
 from nilmtk_attention_bitcn.meters.readings import Readings, as_power
+from nilmtk_attention_bitcn.meters.roles import Chooser
 from nilmtk_attention_bitcn.plugin.hdf5 import write_hdf5
 from nilmtk_attention_bitcn.plugin.quiet import quietly
 

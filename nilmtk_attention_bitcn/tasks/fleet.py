@@ -76,9 +76,10 @@ def disaggregate_fleet(
             del fingerprints[meter]
     out.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".meters-", dir=out) as scratch:
+        files = fleet.files(fingerprints, Path(scratch)) if fingerprints else {}
         jobs = {
             meter: (file, given, model, _part(out, meter), fingerprints[meter])
-            for meter, file in fleet.files(fingerprints, Path(scratch)).items()
+            for meter, file in files.items()
         }
         for meter, fault in _run_all(jobs, scheduler):
             if fault:
@@ -94,12 +95,10 @@ def run_meter(
     file: Path, hints: Hints, model: ModelName | None, part: Path, fingerprint: str
 ) -> None:
     meter = open_meter(file, hints, choosing(()))
-    loaded = load_model(model, meter.period)
-    household = estimate(meter, loaded)
+    household = estimate(meter, load_model(model, meter.period))
     table, daily = household.table, household.daily_kwh()
     record = {
         "fingerprint": fingerprint,
-        "model": loaded.name,
         "daily": daily.set_axis(daily.index.strftime("%Y-%m-%d")).to_dict("split"),
     }
     rows = as_arrow(table.tz_convert("UTC") if table.index.tz else table)
@@ -122,6 +121,8 @@ def _run_all(jobs: dict[str, tuple[Any, ...]], scheduler: str | None) -> Iterato
         for future in tqdm(
             as_completed(meters, loop=client.loop), total=len(jobs), unit="meter", disable=None
         ):
+            if future.cancelled():
+                raise ConnectionError("The scheduler was lost. Run it again to do what is left.")
             fault = future.exception()
             yield meters.pop(future), (str(fault) or type(fault).__name__) if fault else ""
             future.release()

@@ -3,9 +3,10 @@
 import glob
 import hashlib
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import pyarrow
@@ -44,7 +45,7 @@ class DataSet:
         self._rows = f"read_parquet([{patterns}], union_by_name=true, hive_types_autocast=false)"
 
     def versions(self) -> dict[str, str]:
-        with connect() as connection:
+        with _reading() as connection:
             sums = connection.sql(
                 f"SELECT {self._meter}::VARCHAR, sum(hash(whole_row)) "
                 f"FROM {self._rows} AS whole_row GROUP BY 1 ORDER BY 1"
@@ -58,13 +59,13 @@ class DataSet:
         files = {meter: scratch / f"{number}.parquet" for number, meter in enumerate(meters)}
         stored = pyarrow.parquet.read_schema(self._first)
         zoned = {field.name: field for field in stored if getattr(field.type, "tz", None)}
-        with connect() as connection:
+        with _reading() as connection:
             connection.execute(f"SET temp_directory = {literal(scratch)}; SET memory_limit = '1GB'")
-            batches = connection.execute(
+            connection.register("wanted", pyarrow.table({"meter": list(meters)}))
+            batches = connection.sql(
                 f"SELECT {self._meter}::VARCHAR, * EXCLUDE ({self._meter}) FROM {self._rows} "
-                f"WHERE {self._meter}::VARCHAR IN (SELECT unnest(?)) "
-                "ORDER BY 1, filename, file_row_number",
-                [list(meters)],
+                f"WHERE {self._meter}::VARCHAR IN (FROM wanted) "
+                "ORDER BY 1, filename, file_row_number"
             ).to_arrow_reader(500_000)
             schema = pyarrow.schema([zoned.get(each.name, each) for each in batches.schema][1:])
             for meter, parts in groupby(_by_meter(batches), key=lambda part: part[0]):
@@ -90,6 +91,15 @@ def find_fleet(source: Path, meter_column: str | None) -> Folder | DataSet:
     if named := [each for each in columns if names.words(each) in (["meter"], ["meter", "id"])]:
         return DataSet(files, named[0])
     return Folder(source if source.is_dir() else source.parent, files)
+
+
+@contextmanager
+def _reading() -> Iterator[Any]:
+    try:
+        with connect() as connection:
+            yield connection
+    except duckdb.Error as error:
+        raise ValueError(f"The data set cannot be read. {str(error).splitlines()[0]}") from error
 
 
 def _by_meter(batches: Iterable[pyarrow.RecordBatch]) -> Iterator[tuple[str, pyarrow.RecordBatch]]:

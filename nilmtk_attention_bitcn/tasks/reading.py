@@ -10,7 +10,8 @@ import pandas as pd
 from nilmtk_attention_bitcn.meters import names
 from nilmtk_attention_bitcn.meters.hints import Hints
 from nilmtk_attention_bitcn.meters.meter import Meter
-from nilmtk_attention_bitcn.meters.reader import Chooser, read_file
+from nilmtk_attention_bitcn.meters.reader import read_file
+from nilmtk_attention_bitcn.meters.roles import Chooser
 
 HDF5 = (".h5", ".hdf5", ".hdf")
 RESERVED = ("time", "mains")

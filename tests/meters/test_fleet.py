@@ -78,6 +78,14 @@ def test_a_data_set_with_a_meter_column(cluster, days, tmp_path, partitions):
     assert_as_alone(tmp_path / "out", meters)
 
 
+def test_a_damaged_data_set_is_one_clear_error(days, tmp_path):
+    (tmp_path / "meters").mkdir()
+    days.assign(meter="a").to_parquet(tmp_path / "meters" / "0.parquet")
+    (tmp_path / "meters" / "1.parquet").write_text("cut short")
+    with pytest.raises(ValueError, match=r"cannot be read.*1\.parquet"):
+        disaggregate_fleet(tmp_path / "meters", tmp_path / "out")
+
+
 def test_a_killed_worker_loses_and_doubles_nothing(cluster, days, tmp_path):
     address, workers = cluster
     meters = {f"m{n}": days["mains"] + n for n in range(16)}

@@ -159,6 +159,13 @@ def test_named_columns_are_summed_renamed_and_cut(read):
     assert_same(found, house().sum(axis="columns").to_frame("mains").assign(lamp=5)[120:180])
 
 
+def test_one_unit_leaves_alone_a_column_that_names_another(read):
+    table = (house() / [1000, 1]).set_axis(["mains", "fridge (W)"], axis="columns")
+    assert_same(read(table.to_csv(), unit="kW"), house())
+    mislabelled = (house() / 1000).add_suffix(" (W)")
+    assert_same(read(mislabelled.to_csv(), unit="kW"), house())
+
+
 @pytest.mark.parametrize(
     ("columns", "mains"),
     [
