@@ -22,7 +22,7 @@ from nilmtk_attention_bitcn.data.houses import House
 from nilmtk_attention_bitcn.data.series import to_stretches
 from nilmtk_attention_bitcn.engine import saving
 from nilmtk_attention_bitcn.engine.estimator import Estimator
-from nilmtk_attention_bitcn.engine.locations import CARD, GRAPH, PRETRAINED
+from nilmtk_attention_bitcn.engine.locations import CARD, GRAPHS, PRETRAINED
 from nilmtk_attention_bitcn.networks import AttentionBiTCNNetwork
 from nilmtk_attention_bitcn.recipes import DEFAULT
 
@@ -112,7 +112,8 @@ def ship(data: Path, runs: Path, name: str) -> None:
     model = models["whole"].model.keeping(useful)
     shutil.rmtree(PRETRAINED / name, ignore_errors=True)
     saving.save(model, PRETRAINED / name)
-    (PRETRAINED / name / GRAPH).write_bytes(model.graph())
+    for file, graph in zip(GRAPHS, model.graphs(), strict=False):
+        (PRETRAINED / name / file).write_bytes(graph)
     (PRETRAINED / name / CARD).write_text(json.dumps(card, indent=2) + "\n")
     rows = {(country, each): row for country in card for each, row in card[country].items()}
     print(

@@ -105,7 +105,7 @@ def check_not_coarser(readings: pd.Series, period: float, what: str) -> None:
 
 def known(readings: pd.Series) -> pd.Series:
     """Without NaN. Unlike `dropna`, this copies nothing where there is none."""
-    return readings.dropna() if readings.hasnans else readings
+    return readings.dropna() if pd.isna(readings.array).any() else readings
 
 
 def bridged_slots(period: float) -> int:
@@ -162,6 +162,9 @@ def on_index(values: Watts, stretches: Sequence[Stretch], index: pd.Index, perio
 def in_slots(values: Watts, stretches: Sequence[Stretch], slots: Slots) -> Watts:
     if not stretches:
         return np.full((len(slots), values.shape[1]), np.nan, np.float32)
+    first = stretches[0].start
+    if len(stretches) == 1 and np.array_equal(slots, np.arange(first, first + len(values))):
+        return values
     starts = np.array([stretch.start for stretch in stretches])
     lengths = np.array([len(stretch) for stretch in stretches])
     rows = _rows_of(slots, starts, lengths)

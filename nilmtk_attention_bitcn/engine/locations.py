@@ -5,8 +5,8 @@ from pathlib import Path
 
 MANIFEST = "attention-bitcn.json"
 PRETRAINED = Path(__file__).parents[1] / "pretrained"
-GRAPH, CARD = "graph.onnx", "errors.json"
-"""What a pretrained model's folder has besides: its ONNX form, and its measured errors."""
+GRAPHS, CARD = ("graph.onnx", "short.onnx"), "errors.json"
+"""What a pretrained model's folder has besides: its ONNX forms, and its measured errors."""
 
 
 def pretrained_names() -> list[str]:

@@ -16,8 +16,8 @@ from nilmtk_attention_bitcn.data.series import Watts
 from nilmtk_attention_bitcn.engine.blueprint import Blueprint
 from nilmtk_attention_bitcn.engine.devices import Hardware
 from nilmtk_attention_bitcn.engine.onnx_runtime import OnnxRuntime
-from nilmtk_attention_bitcn.engine.prediction import Runtime
-from nilmtk_attention_bitcn.networks.graph import Graph, Symbol
+from nilmtk_attention_bitcn.engine.prediction import Runtime, Scope
+from nilmtk_attention_bitcn.networks.graph import Graph, ShortGraph, Symbol
 from nilmtk_attention_bitcn.networks.lowering import can_lower, lowered
 
 Weights = Mapping[str, NDArray[np.float32]]
@@ -50,23 +50,29 @@ class Model:
         """What predicts with the present weights. Call `changed` after training them."""
         if self._runtime is None:
             uses_onnx = self.hardware.device.startswith("cpu") and can_lower(self.keras)
-            self._runtime = OnnxRuntime(self.graph()) if uses_onnx else KerasRuntime(self)
+            self._runtime = OnnxRuntime(*self.graphs()) if uses_onnx else KerasRuntime(self)
         return self._runtime
 
     def changed(self) -> None:
         self._runtime = None
 
-    def graph(self) -> bytes:
-        """The model in ONNX, for any length of mains, with its scope as metadata."""
-        graph, count = Graph(self.blueprint.spare), len(self.blueprint.profiles)
-        estimates = self.in_graph(graph.input("mains"))
-        shapes: dict[str, Any] = {"mains": (1, "seen", 1), "watts": (1, "kept", count)}
-        return graph.serialized(estimates, shapes, {"scope": self.blueprint.scope.to_json()})
+    def graphs(self) -> list[bytes]:
+        """The model in ONNX, with its scope as metadata: for any tile, then for short stretches.
+
+        There is no second where it would need as much context as the first.
+        """
+        blueprint = self.blueprint
+        graphs = [self._serialized(Graph(blueprint.spare), blueprint.scope)]
+        unsettled = max(1, blueprint.input_reach - blueprint.input_ahead)
+        if unsettled < blueprint.spare and not blueprint.window:
+            scope = replace(blueprint.scope, reach=blueprint.input_reach + unsettled)
+            graphs.append(self._serialized(ShortGraph(blueprint.spare, unsettled), scope))
+        return graphs
 
     def in_graph(self, mains: Symbol) -> Symbol:
         """The ONNX form of `blueprint.estimates(keras(mains))`."""
-        outputs = lowered(self.keras, mains).trimmed(self.blueprint.spare)
-        return replace(outputs[..., : len(self.blueprint.profiles)], trim=0)
+        outputs = mains.graph.having_spent(lowered(self.keras, mains), self.blueprint.spare)
+        return replace(outputs[..., : len(self.blueprint.profiles)], spent=0)
 
     def weights(self) -> Weights:
         """A copy of what was learned, by layer and name."""
@@ -107,6 +113,11 @@ class Model:
         smaller.set_weights(weights)
         return smaller
 
+    def _serialized(self, graph: Graph, scope: Scope) -> bytes:
+        estimates, count = self.in_graph(graph.input("mains")), len(scope.profiles)
+        shapes: dict[str, Any] = {"mains": ("tile", "seen", 1), "watts": ("tile", "kept", count)}
+        return graph.serialized(estimates, shapes, {"scope": scope.to_json()})
+
     def _learned(self) -> dict[str, keras.Variable]:
         return {
             f"{layer.name}.{variable.name}": variable
@@ -119,7 +130,7 @@ class Model:
 class KerasRuntime:
     """Prediction on a GPU, and for a network with a layer that has no ONNX form."""
 
-    tile, threads = 262_144, 1
+    tile, threads, for_short = 262_144, 1, None
 
     def __init__(self, model: Model) -> None:
         self._model, self.scope = model, model.blueprint.scope

@@ -1,9 +1,11 @@
 """Running a model along stretches of mains, a tile at a time. Nothing here needs Keras."""
 
 import json
-from collections.abc import Iterator, Sequence
+import operator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -14,7 +16,9 @@ from nilmtk_attention_bitcn.data.profiles import Profile
 from nilmtk_attention_bitcn.data.series import Stretch, Watts
 
 WINDOWS_AT_ONCE = 32
-GRAIN = 64
+SHORT = 1024
+"""Samples. A stretch that is no longer is mostly context."""
+GRAIN = 16
 """Tiles are a multiple of this long, as a runtime keeps a plan for each length that it meets."""
 
 
@@ -58,6 +62,10 @@ class Runtime(Protocol):
     threads: int
     """How many calls are worth making at once."""
 
+    @property
+    def for_short(self) -> "Runtime | None":
+        """One that is quicker for short stretches, given whole and several at a time."""
+
     def __call__(self, tiles: Watts) -> Watts:
         """From (tile, time) to (tile, time, appliance), which lacks the context at each end."""
 
@@ -65,29 +73,52 @@ class Runtime(Protocol):
 def predict(runtime: Runtime, stretches: Sequence[Stretch]) -> Watts:
     """A row for each slot of the stretches, laid end to end, and a column an appliance."""
     estimates = np.empty((sum(map(len, stretches)), len(runtime.scope.profiles)), np.float32)
-
-    def fill(mains: Watts, first: int, rows: Watts) -> None:
-        rows[:] = predict_part(runtime, mains, first, len(rows))
-
-    tiles = [
-        (stretch.mains, first, rows[first:last])
-        for stretch, rows in zip(stretches, split_like(estimates, stretches), strict=True)
-        for first, last in _tiles(runtime, len(stretch))
-    ]
-    threads = min(runtime.threads, len(tiles))
+    jobs = list(_jobs(runtime, stretches, split_like(estimates, stretches)))
+    threads = min(runtime.threads, len(jobs))
     with ThreadPoolExecutor(max(threads, 1)) as pool:
-        list((pool.map if threads > 1 else map)(lambda tile: fill(*tile), tiles))
+        list((pool.map if threads > 1 else map)(operator.call, jobs))
     return estimates
 
 
 def predict_part(runtime: Runtime, mains: Watts, first: int, count: int) -> Watts:
-    """For `count` samples from `first`. The end readings are repeated as far as the model sees."""
+    """For `count` samples from `first`."""
     scope = runtime.scope
     length = count if scope.windowed else scope.whole(count + -count % GRAIN)
-    places = np.arange(first - scope.reach, first + length + scope.reach)
-    seen = mains.take(places, mode="clip")
+    seen = _with_context(mains, first, length, scope.reach)
     tiles = sliding_window_view(seen, 2 * scope.reach + 1) if scope.windowed else seen[None]
     return runtime(tiles).reshape(-1, len(scope.profiles))[:count]
+
+
+def _jobs(
+    runtime: Runtime, stretches: Sequence[Stretch], estimates: Sequence[Watts]
+) -> Iterator[Callable[[], None]]:
+    """Each fills its own rows: a tile of a stretch, or a batch of short stretches of one length."""
+    by_length: dict[int, list[tuple[Watts, Watts]]] = {}
+    for stretch, rows in zip(stretches, estimates, strict=True):
+        if len(rows) <= SHORT and runtime.for_short:
+            by_length.setdefault(len(rows) + -len(rows) % GRAIN, []).append((stretch.mains, rows))
+        else:
+            for first, last in _tiles(runtime, len(rows)):
+                yield partial(_fill, runtime, stretch.mains, first, rows[first:last])
+    for length, alike in by_length.items():
+        count = 2 * SHORT // (length + SHORT // 8)
+        for first in range(0, len(alike), count):
+            yield partial(_fill_short, runtime.for_short, length, alike[first : first + count])
+
+
+def _fill(runtime: Runtime, mains: Watts, first: int, rows: Watts) -> None:
+    rows[:] = predict_part(runtime, mains, first, len(rows))
+
+
+def _fill_short(runtime: Runtime, length: int, pieces: Sequence[tuple[Watts, Watts]]) -> None:
+    seen = np.stack([_with_context(mains, 0, length, runtime.scope.reach) for mains, _ in pieces])
+    for (_, rows), watts in zip(pieces, runtime(seen), strict=True):
+        rows[:] = watts[: len(rows)]
+
+
+def _with_context(mains: Watts, first: int, length: int, reach: int) -> Watts:
+    """The end readings are repeated as far as the model sees."""
+    return mains.take(np.arange(first - reach, first + length + reach), mode="clip")
 
 
 def _tiles(runtime: Runtime, length: int) -> Iterator[tuple[int, int]]:

@@ -1,7 +1,7 @@
 """An ONNX graph that is written with the operators and the names of `keras.ops`.
 
-A symbol is indexed as Keras tensors are, (batch, time, channels), but is laid out as
-(batch, channels, 1, time): ONNX Runtime's fast convolutions are those for images, and every other
+A symbol is indexed as Keras tensors are, (batch, time, channels), but is laid out as an image,
+(1, channels, batch, time): ONNX Runtime's fast convolutions are those for images, and every other
 operation then runs along time.
 """
 
@@ -31,8 +31,8 @@ class Symbol:
     graph: "Graph"
     name: str
     channels: int
-    trim: int = 0
-    """Samples already dropped from each end. What it is combined with loses as many."""
+    spent: int = 0
+    """How much of the spare context it has used up. What it is combined with catches up."""
     parts: tuple["Symbol", ...] = ()
     """The symbols whose channels it joins, if it does."""
 
@@ -50,10 +50,6 @@ class Symbol:
         if isinstance(index, int):
             return self.sliced(0, slice(index, index + 1))
         return self.sliced(CHANNELS if index[0] is ... else TIME, index[1])
-
-    def trimmed(self, trim: int) -> "Symbol":
-        more = trim - self.trim
-        return replace(self[:, more:-more], trim=trim) if more > 0 else self
 
     def sliced(self, axis: int, part: slice) -> "Symbol":
         bounds = (part.start or 0, _END if part.stop is None else part.stop, axis, part.step or 1)
@@ -78,8 +74,13 @@ class Graph:
         self._constants: list[Any] = []
 
     def input(self, name: str) -> Symbol:
-        """One channel, which comes as (1, time, 1)."""
-        return self.node("Reshape", Symbol(self, name, 1), [1, 1, 1, -1])
+        """One channel, which comes as (batch, time, 1)."""
+        by_channel = self.node("Transpose", Symbol(self, name, 1), perm=[2, 0, 1])
+        return self.node("Unsqueeze", by_channel, [0])
+
+    def having_spent(self, x: Symbol, spent: int) -> Symbol:
+        more = spent - x.spent
+        return replace(x[:, more:-more], spent=spent) if more > 0 else x
 
     def serialized(
         self,
@@ -88,14 +89,16 @@ class Graph:
         metadata: Mapping[str, str],
     ) -> bytes:
         """A whole ONNX file. `shapes` has the input's name and then the output's."""
-        output = self.node("Transpose", self.node("Squeeze", output, [2]), perm=[0, 2, 1])
+        output = self.node("Transpose", self.node("Squeeze", output, [0]), perm=[1, 2, 0])
         ends = [helper.make_tensor_value_info(n, TensorProto.FLOAT, shapes[n]) for n in shapes]
         nodes = [
             *self._leading_to(output),
             helper.make_node("Identity", [output.name], [ends[1].name]),
         ]
+        used = {name for node in nodes for name in node.input}
+        constants = [each for each in self._constants if each.name in used]
         model = helper.make_model(
-            helper.make_graph(nodes, "attention-bitcn", ends[:1], ends[1:], self._constants),
+            helper.make_graph(nodes, "attention-bitcn", ends[:1], ends[1:], constants),
             opset_imports=[helper.make_opsetid("", OPSET)],
             ir_version=IR_VERSION,
         )
@@ -105,14 +108,16 @@ class Graph:
     def node(self, kind: str, *inputs: Any, channels: int = 0, **attributes: Any) -> Symbol:
         """Inputs that are not symbols become constants. Channels default to the widest input's."""
         symbols = [each for each in inputs if isinstance(each, Symbol)]
-        trim = max(each.trim for each in symbols)
+        spent = max(each.spent for each in symbols)
         names = [
-            each.trimmed(trim).name if isinstance(each, Symbol) else self._constant(each)
+            self.having_spent(each, spent).name
+            if isinstance(each, Symbol)
+            else self._constant(each)
             for each in inputs
         ]
         name = f"{kind}{len(self._nodes)}"
         self._nodes.append(helper.make_node(kind, names, [name], **attributes))
-        return Symbol(self, name, channels or max(each.channels for each in symbols), trim)
+        return Symbol(self, name, channels or max(each.channels for each in symbols), spent)
 
     def each(self, kind: str, *operands: Any) -> Symbol:
         """An operation on each element. A constant is one number, or one for each channel."""
@@ -131,10 +136,21 @@ class Graph:
             kernels = np.split(kernel, np.cumsum([part.channels for part in x.parts])[:-1])
             first, *others = map(self.convolve, x.parts, kernels, [bias] + [None] * len(kernels))
             return sum(others, first)
-        return self._convolution(x, kernel, bias, taps.step, (-min(taps), max(taps)))
+        return self.convolve_valid(x, kernel, bias, taps.step, (-min(taps), max(taps)))
 
-    def convolve_valid(self, x: Symbol, kernel: Any, bias: Any) -> Symbol:
-        return self._convolution(x, kernel, bias, 1, (0, 0))
+    def convolve_valid(
+        self, x: Symbol, kernel: Any, bias: Any, dilation: int = 1, pads: tuple[int, int] = (0, 0)
+    ) -> Symbol:
+        filters = kernel.shape[1]
+        return self.node(
+            "Conv",
+            x,
+            np.array(kernel).reshape(-1, 1, x.channels, filters).T,
+            np.zeros(filters, np.float32) if bias is None else bias,
+            dilations=[1, dilation],
+            pads=[0, pads[0], 0, pads[1]],
+            channels=filters,
+        )
 
     def concatenate(self, parts: Sequence[Symbol], axis: int) -> Symbol:
         joined = self.node("Concat", *parts, axis=(0, TIME, CHANNELS)[axis])
@@ -158,24 +174,43 @@ class Graph:
             needed.update(node.input if node.output[0] in needed else ())
         return [node for node in self._nodes if node.output[0] in needed]
 
-    def _convolution(
-        self, x: Symbol, kernel: Any, bias: Any, dilation: int, pads: tuple[int, int]
-    ) -> Symbol:
-        filters = kernel.shape[1]
-        return self.node(
-            "Conv",
-            x,
-            np.array(kernel).reshape(-1, 1, x.channels, filters).T,
-            np.zeros(filters, np.float32) if bias is None else bias,
-            dilations=[1, dilation],
-            pads=[0, pads[0], 0, pads[1]],
-            channels=filters,
-        )
-
     def _constant(self, value: Any) -> str:
         array = np.array(value, np.int64 if isinstance(value, list) else np.float32)
         self._constants.append(numpy_helper.from_array(array, f"constant{len(self._constants)}"))
         return self._constants[-1].name
+
+
+class ShortGraph(Graph):
+    """For whole stretches that are short beside their context, which only repeats their ends.
+
+    Out there each layer is constant, from where the layers before it have reached. So it is worked
+    out only that far, or as far as the later ones need, and its own ends are repeated beyond.
+    """
+
+    def __init__(self, spare: int, unsettled: int) -> None:
+        super().__init__(spare)
+        self.unsettled = unsettled
+        """Samples beyond each end before the trunk's input is constant. They must be given."""
+
+    def having_spent(self, x: Symbol, spent: int) -> Symbol:
+        return self._widened(x, spent, range(1)) if spent > x.spent else x
+
+    def convolve(
+        self, x: Symbol, kernel: Any, bias: Any = None, *, taps: range = range(1)
+    ) -> Symbol:
+        if len(taps) == 1:
+            return super().convolve(x, kernel, bias)
+        widened = self._widened(x, x.spent + max(map(abs, taps)), taps)
+        return self.convolve_valid(widened, kernel, bias, taps.step)
+
+    def _widened(self, x: Symbol, spent: int, taps: range) -> Symbol:
+        more = self._beyond(spent) - self._beyond(x.spent)
+        if any(pads := [more - min(taps), more + max(taps)]):  # Negative ones crop.
+            x = self.node("Pad", x, [0, 0, 0, pads[0], 0, 0, 0, pads[1]], mode="edge")
+        return replace(x, spent=spent)
+
+    def _beyond(self, spent: int) -> int:
+        return min(self.unsettled + spent, self.spare - spent)
 
 
 def _channels(operand: Any) -> int:

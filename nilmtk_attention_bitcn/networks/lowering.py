@@ -56,12 +56,12 @@ def _attention(graph: Graph, layer: Any, levels: list[Symbol]) -> Symbol:
     heads, size = layer.heads, layer.head_size
     query, key, value = layer.get_weights()
     kernels = np.concatenate([query / size**0.5, key, value], axis=1)
-    projected = graph.concatenate([graph.convolve(level, kernels) for level in levels], axis=0)
-    parts = graph.split(projected.trimmed(graph.spare), 3 * size, axis=-1)
+    projected = [graph.having_spent(graph.convolve(x, kernels), graph.spare) for x in levels]
+    parts = graph.split(graph.concatenate(projected, axis=0), 3 * size, axis=-1)
     mixed = attend(graph, len(levels), parts[:size], parts[size:-size], parts[-size:])
     channels = len(levels) * heads * size
     stacked = graph.concatenate(mixed, axis=0)
-    return graph.node("Reshape", stacked, [1, channels, 1, -1], channels=channels)
+    return graph.node("Reshape", stacked, [1, channels, 0, 0], channels=channels)
 
 
 def _windows(graph: Graph, layer: Any, x: Symbol) -> Symbol:
@@ -69,7 +69,9 @@ def _windows(graph: Graph, layer: Any, x: Symbol) -> Symbol:
 
 
 def _end_to_end(graph: Graph, layer: Any, inputs: list[Symbol]) -> Symbol:
-    return graph.node("Reshape", _swap_batch(graph, inputs[0]), [1, inputs[0].channels, 1, -1])
+    windows, whole = inputs
+    shape = graph.node("Concat", [1, -1], graph.node("Shape", whole, start=2), axis=0)
+    return graph.node("Reshape", _swap_batch(graph, windows), shape, channels=windows.channels)
 
 
 def _swap_batch(graph: Graph, x: Symbol) -> Symbol:

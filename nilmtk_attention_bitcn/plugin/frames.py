@@ -14,6 +14,8 @@ from nilmtk_attention_bitcn.engine.preparation import column_name
 Frame: TypeAlias = pd.DataFrame | pd.Series
 ApplianceFrames = Sequence[tuple[Name, Sequence[Frame]]]
 
+OTHER_QUANTITIES = set(PHYSICAL_QUANTITIES) - {"power"}
+
 
 def to_houses(
     mains: Sequence[Frame], appliances: ApplianceFrames, mains_column: tuple[str, ...]
@@ -32,7 +34,7 @@ def to_houses(
             )
     houses = []
     for number, frame in enumerate(mains):
-        meters = {name: _power(frames[number]) for name, frames in appliances}
+        meters = {name: _power(each[number], _columns(each[number])) for name, each in appliances}
         houses.append(House(mains_power(frame, mains_column), meters))
         if houses[-1].has_readings:
             mains_column = mains_column or column_name(houses[-1].mains)
@@ -41,10 +43,11 @@ def to_houses(
 
 def mains_power(frame: Frame, remembered: tuple[str, ...]) -> pd.Series:
     """The remembered column, or else the frame's only power, with a warning."""
-    for readings in _columns(frame):
+    columns = _columns(frame)
+    for readings in columns:
         if column_name(readings) == remembered:
             return readings
-    readings = _power(frame)
+    readings = _power(frame, columns)
     if remembered and column_name(readings) and not readings.empty:
         warnings.warn(
             f"The model's mains column {remembered} is absent, so {column_name(readings)} is used.",
@@ -58,9 +61,8 @@ def check_is_list(frames: Sequence[Frame], what: str) -> None:
         raise TypeError(f"{what} must be a list of frames, one a house, not a single frame.")
 
 
-def _power(frame: Frame) -> pd.Series:
+def _power(frame: Frame, columns: list[pd.Series]) -> pd.Series:
     """The only column with readings, or else active power, or else apparent."""
-    columns = _columns(frame)
     if len(columns) > 1:
         by_name = {column_name(readings): readings for readings in columns}
         for name in (("power", "active"), ("power", "apparent")):
@@ -70,9 +72,7 @@ def _power(frame: Frame) -> pd.Series:
     if not columns:
         return pd.Series(index=frame.index, dtype="float32")
     (readings,) = columns
-    if isinstance(readings.name, tuple) and readings.name[0] in set(PHYSICAL_QUANTITIES) - {
-        "power"
-    }:
+    if isinstance(readings.name, tuple) and readings.name[0] in OTHER_QUANTITIES:
         raise ValueError(
             f"The frame holds {readings.name[0]}, but the model needs power, in watts."
         )
@@ -81,4 +81,4 @@ def _power(frame: Frame) -> pd.Series:
 
 def _columns(frame: Frame) -> list[pd.Series]:
     columns = [frame] if isinstance(frame, pd.Series) else [each for _, each in frame.items()]
-    return [readings for readings in columns if readings.notna().any()]
+    return [readings for readings in columns if not pd.isna(readings.array).all()]

@@ -70,7 +70,9 @@ def _read(dataset: DataSet, hints: Hints, choose: Chooser) -> Meter:
         raise ValueError(
             f"House {house} has no site meter. Name one of {list(meters)} with --mains."
         )
-    unit = unit_named(hints.unit) if isinstance(hints.unit, str) else "W"
+    given = dict.fromkeys(meters, hints.unit) if isinstance(hints.unit, str) else hints.unit or {}
+    units = dict.fromkeys(meters, "W")
+    units |= {names.find(name, list(meters)): unit_named(unit) for name, unit in given.items()}
     zone = zones.zone_named(hints.timezone or dataset.metadata.get("timezone") or "UTC")
 
     def readings(name: str) -> Readings:
@@ -78,7 +80,7 @@ def _read(dataset: DataSet, hints: Hints, choose: Chooser) -> Meter:
         if any(watts is None for watts in loaded.values()):
             raise ValueError(f"{name!r} of house {house} has no readings of power.")
         legs = {
-            key: as_power(watts.tz_convert(zone), unit, energy=hints.energy)
+            key: as_power(watts.tz_convert(zone), units[name], energy=hints.energy)
             for key, watts in loaded.items()
         }
         first, together = next(iter(legs.values())), Meter(legs)
@@ -87,6 +89,7 @@ def _read(dataset: DataSet, hints: Hints, choose: Chooser) -> Meter:
         return replace(first, watts=together.table(together.period)["mains"])
 
     appliances = choose([name for name in submeters if name not in mains])
+    unit = " and ".join(dict.fromkeys(units[name] for name in mains))
     return Meter(
         {name: readings(name) for name in mains},
         {name: readings(column) for name, column in appliances.items()},

@@ -5,13 +5,14 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import takewhile
 from os import PathLike
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
 from nilmtk_attention_bitcn.data.series import is_coarser
-from nilmtk_attention_bitcn.engine.locations import CARD, GRAPH, MANIFEST, PRETRAINED, model_folder
+from nilmtk_attention_bitcn.engine.locations import CARD, GRAPHS, MANIFEST, PRETRAINED, model_folder
 from nilmtk_attention_bitcn.engine.onnx_runtime import OnnxRuntime
 from nilmtk_attention_bitcn.engine.prediction import Runtime
 from nilmtk_attention_bitcn.engine.predictor import Predictor
@@ -22,7 +23,7 @@ ModelName = str | PathLike[str]
 
 PRETRAINED_PERIODS = (30, 60)
 
-CACHE_VERSION = 1
+CACHE_VERSION = 2
 """Raise it when `Scope` changes, or when graphs are built differently."""
 
 
@@ -74,17 +75,18 @@ def digest(folder: Path) -> str:
 @lru_cache(maxsize=8)
 def _runtime(folder: Path, key: str) -> Runtime:
     """Only a graph that this package built is run: one in a stranger's folder is not."""
-    cached = user_cache_path("nilmtk-attention-bitcn") / f"{key}.onnx"
-    graph = folder / GRAPH if folder.parent == PRETRAINED else cached
+    cache = user_cache_path("nilmtk-attention-bitcn") / key
+    files = [(folder if folder.parent == PRETRAINED else cache) / name for name in GRAPHS]
     with suppress(Exception):  # Absent or damaged. ONNX Runtime's errors have no narrower base.
-        return OnnxRuntime(graph.read_bytes())
+        return OnnxRuntime(*(file.read_bytes() for file in takewhile(Path.exists, files)))
 
     from nilmtk_attention_bitcn.engine import saving
 
     runtime = saving.load(folder).runtime
     if isinstance(runtime, OnnxRuntime):
-        with suppress(OSError), replacing(cached) as draft:  # Without a cache it is only slower.
-            draft.write_bytes(runtime.graph)
+        for name, graph in zip(GRAPHS, runtime.graphs, strict=False):
+            with suppress(OSError), replacing(cache / name) as draft:  # It is only for speed.
+                draft.write_bytes(graph)
     return runtime
 
 

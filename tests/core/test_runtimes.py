@@ -17,7 +17,7 @@ from nilmtk_attention_bitcn.engine import saving
 from nilmtk_attention_bitcn.engine.blueprint import plan
 from nilmtk_attention_bitcn.engine.model import KerasRuntime
 from nilmtk_attention_bitcn.engine.onnx_runtime import OnnxRuntime
-from nilmtk_attention_bitcn.engine.prediction import predict
+from nilmtk_attention_bitcn.engine.prediction import predict, predict_part
 from nilmtk_attention_bitcn.engine.streaming import SlotStream
 from nilmtk_attention_bitcn.recipes import DEFAULT
 
@@ -57,6 +57,21 @@ def test_onnx_gives_what_keras_gives(model):
     assert model.runtime.scope == scope
     assert expected.std() > 0.5
     close(deepcopy(model.runtime)(mains), expected)
+
+
+def test_short_stretches_together_get_what_each_gets_with_its_whole_context(model):
+    pieces = stretches(1, 2, 15, 16, 17, 18, 90, 300)
+    alone = [predict_part(model.runtime, each.mains, 0, len(each)) for each in pieces]
+    close(predict(model.runtime, pieces), np.concatenate(alone))
+
+
+@pytest.mark.parametrize("options", [{}, {"sequence_length": 700, "lookahead": 1800}])
+def test_short_stretches_need_less_context_at_full_depth(options):
+    model = random_model(networks.AttentionBiTCNNetwork(8), **options)
+    pieces = stretches(3, 200, 1000)
+    alone = [predict_part(model.runtime, each.mains, 0, len(each)) for each in pieces]
+    assert model.runtime.for_short.scope.reach < model.runtime.scope.reach
+    close(predict(model.runtime, pieces), np.concatenate(alone))
 
 
 def test_the_stream_equals_the_batch_and_keeps_to_its_delay(model):

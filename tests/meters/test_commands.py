@@ -91,7 +91,7 @@ def test_a_failed_page_leaves_no_table(command, file, tmp_path):
 @pytest.mark.parametrize("name", pretrained_names())
 def test_a_pretrained_model_is_its_graph_and_beat_always_off(name, days):
     model, shipped = saving.load(name), load_model(name, None).predictor
-    assert model.graph() == shipped.runtime.graph
+    assert model.graphs() == list(shipped.runtime.graphs)
     card = json.loads((PRETRAINED / name / CARD).read_text())["British"]
     assert list(shipped.names) == [n for n in card if card[n]["mae"] < card[n]["always_off_mae"]]
     assert sum(path.stat().st_size for path in PRETRAINED.glob("*/*")) < 5e6
