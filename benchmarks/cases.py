@@ -1,6 +1,7 @@
 """What is timed. "Cold" is the first call in a process, and "warm" the best of the later ones."""
 
 import itertools
+import operator
 import shutil
 import subprocess
 import sys
@@ -120,8 +121,14 @@ def peer(name: str, rows: int, device: str = "cpu") -> Figures:
 
 
 def matrix_product() -> Figures:
-    square = np.ones((3072, 3072), np.float32)
-    return {"GFLOP/s": 2 * 3072**3 / seconds(lambda: square @ square, 5) / 1e9}
+    """PyTorch's can be faster than NumPy's."""
+    import torch
+
+    squares = {"NumPy": np.ones((3072, 3072), np.float32), "PyTorch": torch.ones(3072, 3072)}
+    return {
+        f"{name} GFLOP/s": 2 * 3072**3 / seconds(partial(operator.matmul, each, each), 5) / 1e9
+        for name, each in squares.items()
+    }
 
 
 def chunk(model: Path, size: str) -> Figures:

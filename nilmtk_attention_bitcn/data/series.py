@@ -151,6 +151,8 @@ def _gap_free_pieces(slots: Slots, watts: Watts, period: float) -> tuple[Slots, 
 
 def joined(stretches: Sequence[Stretch]) -> Watts:
     """The mains of the stretches, end to end."""
+    if len(stretches) == 1:
+        return stretches[0].mains
     return np.concatenate([np.empty(0, np.float32), *(stretch.mains for stretch in stretches)])
 
 
@@ -162,8 +164,8 @@ def on_index(values: Watts, stretches: Sequence[Stretch], index: pd.Index, perio
 def in_slots(values: Watts, stretches: Sequence[Stretch], slots: Slots) -> Watts:
     if not stretches:
         return np.full((len(slots), values.shape[1]), np.nan, np.float32)
-    first = stretches[0].start
-    if len(stretches) == 1 and np.array_equal(slots, np.arange(first, first + len(values))):
+    is_one_run = len(stretches) == 1 and len(slots) == len(values)
+    if is_one_run and slots[0] == stretches[0].start and (np.diff(slots) == 1).all():
         return values
     starts = np.array([stretch.start for stretch in stretches])
     lengths = np.array([len(stretch) for stretch in stretches])

@@ -93,17 +93,19 @@ def _jobs(
     runtime: Runtime, stretches: Sequence[Stretch], estimates: Sequence[Watts]
 ) -> Iterator[Callable[[], None]]:
     """Each fills its own rows: a tile of a stretch, or a batch of short stretches of one length."""
+    for_short = runtime.for_short if any(len(each) <= SHORT for each in stretches) else None
     by_length: dict[int, list[tuple[Watts, Watts]]] = {}
     for stretch, rows in zip(stretches, estimates, strict=True):
-        if len(rows) <= SHORT and runtime.for_short:
+        if for_short and len(rows) <= SHORT:
             by_length.setdefault(len(rows) + -len(rows) % GRAIN, []).append((stretch.mains, rows))
         else:
             for first, last in _tiles(runtime, len(rows)):
                 yield partial(_fill, runtime, stretch.mains, first, rows[first:last])
-    for length, alike in by_length.items():
-        count = 2 * SHORT // (length + SHORT // 8)
-        for first in range(0, len(alike), count):
-            yield partial(_fill_short, runtime.for_short, length, alike[first : first + count])
+    if for_short:
+        for length, alike in by_length.items():
+            count = 2 * SHORT // (length + SHORT // 8)  # So that a batch fits the cache.
+            for first in range(0, len(alike), count):
+                yield partial(_fill_short, for_short, length, alike[first : first + count])
 
 
 def _fill(runtime: Runtime, mains: Watts, first: int, rows: Watts) -> None:

@@ -11,7 +11,7 @@ from nilmtk_attention_bitcn.appliances import Name
 from nilmtk_attention_bitcn.config import Options
 from nilmtk_attention_bitcn.data.houses import House
 from nilmtk_attention_bitcn.data.profiles import Profile, ZScore
-from nilmtk_attention_bitcn.data.series import Stretch, sample_period
+from nilmtk_attention_bitcn.data.series import Stretch, known, sample_period
 from nilmtk_attention_bitcn.engine.model import Model
 from nilmtk_attention_bitcn.engine.prediction import predict, split_like
 from nilmtk_attention_bitcn.recipes import Recipe
@@ -24,7 +24,7 @@ def check_houses(houses: Sequence[House], role: str) -> None:
 
 def common_period(houses: Sequence[House]) -> float | None:
     """The coarsest house's, which all can be resampled to. None if no house shows one."""
-    periods = [sample_period(house.mains.dropna().index) for house in houses if house.has_readings]
+    periods = [sample_period(known(house.mains).index) for house in houses if house.has_readings]
     return max(filter(None, periods), default=None)
 
 
