@@ -36,7 +36,7 @@ def by_appliance(scores: Scores, house: str, metric: str) -> Table:
             )
             for model, mean in means.items()
         ]
-    rows = [[model, *row] for model, row in table.iterrows()]
+    rows = [list(row) for row in table.itertuples()]  # iterrows would lose the bold in pandas 3.
     return Table(f"{NAMES[metric]}, on {house}.", ["model", *table], rows)
 
 

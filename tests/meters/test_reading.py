@@ -14,7 +14,7 @@ ROWS = 300
 
 
 def house(start="2024-03-20 22:00", rows=ROWS, zone=None, freq="min"):
-    times = pd.date_range(start, periods=rows, freq=freq, tz=zone, name="time")
+    times = pd.date_range(start, periods=rows, freq=freq, tz=zone, name="time", unit="ns")
     watts = np.random.default_rng(0).integers(100, 3000, rows) + 0.5
     return pd.DataFrame({"mains": watts, "fridge": watts % 90}, times)
 
