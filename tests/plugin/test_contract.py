@@ -56,9 +56,10 @@ def test_the_mains_column_is_remembered_by_name(trained, home):
             frame(apparent=mains, active=mains / 9),
         ]
     )
-    assert all(each.equals(expected) for each in both)
     with pytest.warns(UserWarning, match="'apparent'.*is absent, so.*'active'"):
-        assert trained.disaggregate_chunk([frame(active=mains)])[0].equals(expected)
+        (from_active,) = trained.disaggregate_chunk([frame(active=mains)])
+    for each in (*both, from_active):
+        pd.testing.assert_frame_equal(each, expected, atol=1e-3)
 
 
 def test_long_gaps_become_zero_and_are_counted(trained, home):

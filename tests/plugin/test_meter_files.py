@@ -23,7 +23,7 @@ def test_a_unit_for_one_meter_of_hdf5(home, tmp_path):
     table = home[:500].assign(kettle=home["kettle"] / 1000)
     write_hdf5(tmp_path / "in.h5", {1: table})
     found = read_meter(tmp_path / "in.h5", unit={"kettle": "kW"})
-    np.testing.assert_allclose(found[list(home)], home[:500], rtol=1e-5)
+    np.testing.assert_allclose(found.loc[table.index, list(home)], home[:500], rtol=1e-5)
 
 
 def test_names_that_nilmtk_has_no_type_for_come_back(home, tmp_path):
