@@ -20,6 +20,8 @@ class Recipe:
     """The share of crops that are drawn around a run."""
     pasted_runs: float = 0.0
     """Real runs of each appliance moved into a crop from elsewhere, for each 1,024 samples."""
+    swapped_share: float = 0.0
+    """The share of crops in which an appliance's whole trace is one from another time."""
     decoys: float = 0.0
     """Made-up loads that are none of the appliances, for each 1,024 samples."""
     base_load: float = 0.0

@@ -27,6 +27,13 @@ def paste(run: Watts, mains: Watts, labels: Watts, threshold: float, rng: Genera
         labels[rows] = run
 
 
+def swap(trace: Watts, mains: Watts, labels: Watts) -> None:
+    """Put this trace of the appliance in place of its own, wherever both were metered."""
+    rows = ~np.isnan(trace + labels)
+    mains[rows] = np.maximum(mains - labels, 0)[rows] + trace[rows]
+    labels[rows] = trace[rows]
+
+
 def add_decoy(mains: Watts, period: float, rng: Generator) -> None:
     """Add a load that is none of the appliances: steady, or cycling as under a thermostat."""
     samples = _log_uniform(*DECOY_SECONDS, rng) / period

@@ -99,6 +99,11 @@ class Crops:
 
     def _augment(self, mains: Watts, labels: Watts, rng: Generator) -> None:
         recipe, size = self._recipe, augmentation.crop_size(len(mains), self._period)
+        for column in self._runs if recipe.swapped_share else ():
+            if rng.random() < recipe.swapped_share:
+                other = self._stretches.draw(rng)
+                rows = (np.arange(len(mains)) + rng.integers(len(other))) % len(other)
+                augmentation.swap(other.appliances[rows, column], mains, labels[:, column])
         for column, runs in self._runs.items():
             for _ in range(rng.poisson(recipe.pasted_runs * size)):
                 run = runs.draw(rng).watts

@@ -65,7 +65,7 @@ def _for_few_days(tables: Sequence[pd.DataFrame]) -> dict[str, Any]:
     rows, appliances = sum(map(len, tables)), len({name for table in tables for name in table}) - 1
     return {
         "sequence_length": max(SHORTEST_CONTEXT, rows // 12),
-        "recipe": replace(DEFAULT, pasted_runs=min(1, 4 / max(appliances, 1))),
+        "recipe": replace(DEFAULT, pasted_runs=min(1, 4 / max(appliances, 1)), swapped_share=0.5),
     }
 
 

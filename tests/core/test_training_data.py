@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -45,6 +47,24 @@ def test_augmentation_keeps_appliances_within_the_mains_and_the_source_unchanged
     assert len(np.unique(labels[labels > 0])) > 5
     np.testing.assert_array_equal(source.appliances[:, 0], watts)
     np.testing.assert_array_equal(source.mains, watts + 150)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_swapped_trace_leaves_the_rest_of_the_house_and_unmetered_rows_alone(seed):
+    rng = np.random.default_rng(seed)
+    watts = rng.choice([0, 500, 2000], 300)
+    source = stretch(watts, base=150)
+    source.appliances[rng.random(300) < 0.2] = np.nan
+    shape = BatchShape(1, 64, 0)
+    recipe = replace(PAPER, swapped_share=1)
+    (own_mains,), (own,) = batch([source], PAPER, shape)
+    (mains,), (labels,) = batch([source], recipe, shape)
+    metered = ~np.isnan(own)
+    np.testing.assert_array_equal(~np.isnan(labels), metered)
+    assert ((mains - labels)[metered] == 150).all()
+    assert (labels != own)[metered].any()
+    np.testing.assert_array_equal(source.mains, watts + 150)
+    np.testing.assert_array_equal(mains[~metered], own_mains[~metered])
 
 
 @pytest.mark.parametrize("period", [1, 6, 900])
