@@ -28,6 +28,7 @@ SIZES = ["hour", "month", "year"]
 def on_cpu(folder: Path, data: Path | None) -> Cases:
     model = folder / "model"
     files = [f"{size}.{kind}" for size in [*ROWS, "month in pieces"] for kind in ("csv", "parquet")]
+    budgets = {f"{steps} steps": steps for steps in (25, 50, 100, 200)} | {"Seq2PointTorch": None}
     return {
         "inputs": partial(inputs.write, folder),
         **{f"class {name}": partial(model_class, name) for name in CLASSES},
@@ -49,8 +50,12 @@ def on_cpu(folder: Path, data: Path | None) -> Cases:
         "export to ONNX": partial(exported, model, folder / "model.onnx"),
         "export to LiteRT": partial(exported, model, folder / "model.tflite"),
         "training on 50 million rows": large_training,
-        "fleet": partial(fleet, folder),
-        **{f"UK-DALE, {n} steps": partial(to_mae, data, n) for n in (100, 200) if data},
+        **{f"fleet, {span}": partial(fleet, folder / f"fleet, {span}") for span in inputs.SPANS},
+        **{
+            f"UK-DALE, {name}": partial(on_uk_dale, data, steps)
+            for name, steps in budgets.items()
+            if data
+        },
     }
 
 
@@ -98,14 +103,19 @@ def model_class(name: str, steps: int = 50, rows: int = ROWS["month"], **options
     return figures
 
 
-def peer(name: str, rows: int, device: str = "cpu") -> Figures:
-    """At its default window, and with the batches and pieces that are fastest for it."""
+def peer_model(name: str, device: str = "cpu", **options):
     import nilmtk_contrib.torch
     import torch
 
+    torch.manual_seed(0)
     torch.set_flush_denormal(True)
-    model = getattr(nilmtk_contrib.torch, name)({"n_epochs": 1, "device": device, "batch_size": 48})
-    table = inputs.home(ROWS["month"])
+    usual = {"n_epochs": 1, "device": device, "batch_size": 48, "seed": 0}
+    return getattr(nilmtk_contrib.torch, name)(usual | options)
+
+
+def peer(name: str, rows: int, device: str = "cpu") -> Figures:
+    """At its default window, and with the batches and pieces that are fastest for it."""
+    model, table = peer_model(name, device), inputs.home(ROWS["month"])
     fit = partial(model.partial_fit, *inputs.arguments(table[: rows // 10]))
     trained = rows // 10 / seconds(fit)
 
@@ -208,18 +218,23 @@ def large_training() -> Figures:
     return {"s": took, "data MB": table.size * 4 / 2**20}
 
 
-def fleet(folder: Path) -> Figures:
-    shutil.rmtree(folder / "fleet out", ignore_errors=True)
-    run = partial(run_command, "disaggregate", folder / "fleet", "--out", folder / "fleet out")
+def fleet(meters: Path) -> Figures:
+    out = meters.with_name("out")
+    shutil.rmtree(out, ignore_errors=True)
+    run = partial(run_command, "disaggregate", meters, "--out", out)
     return {"s": seconds(run), "rerun s": seconds(run), "meters": inputs.METERS}
 
 
-def to_mae(data: Path, steps: int) -> Figures:
-    """The split of experiments/peers-ukdale.toml."""
+def on_uk_dale(data: Path, steps: int | None) -> Figures:
+    """The default or, without steps, Seq2PointTorch, as in experiments/peers-ukdale.toml."""
     table = pd.read_parquet(data / "ukdale" / "house2.parquet")
     training, test = table[: len(table) * 6 // 10], table[len(table) * 8 // 10 :]
-    model = package.AttentionBiTCN(BRIEF | {"steps_per_epoch": steps})
-    appliances = [(name, [training[name]]) for name in table if name != "mains"]
-    took = seconds(partial(model.partial_fit, [training["mains"]], appliances))
-    (watts,) = model.disaggregate_chunk([test["mains"]])
-    return {"s": took, "MAE": float((watts - test[list(watts)]).abs().mean().mean())}
+    if steps:
+        model = package.AttentionBiTCN(BRIEF | {"steps_per_epoch": steps})
+    else:
+        mains = training["mains"]
+        model = peer_model("Seq2PointTorch", mains_mean=mains.mean(), mains_std=mains.std())
+    appliances = [(name, [training[[name]]]) for name in table if name != "mains"]
+    took = seconds(partial(model.partial_fit, [training[["mains"]]], appliances))
+    (watts,) = model.disaggregate_chunk([test[["mains"]]])
+    return {"s": took, "MAE": float((test[list(watts)] - watts.to_numpy()).abs().mean().mean())}

@@ -11,6 +11,8 @@ APPLIANCES = ["fridge", "microwave", "dish washer", "washing machine"]
 ROWS = {"hour": 600, "day": 14_400, "month": 432_000, "year": 5_256_000}
 """At 6 s."""
 PIECES, METERS = 5000, 1000
+SPANS = {"day": 8640, "week": 60_480}
+"""The rows of each meter of a fleet, at 10 s."""
 BRIEF = {"n_epochs": 1, "steps_per_epoch": 2, "validation_fraction": 0, "verbose": False}
 
 
@@ -51,9 +53,10 @@ def write(folder: Path) -> dict[str, float]:
         package.write_hdf5(folder / f"{size}.h5", {1: home(ROWS[size])}, overwrite=True)
     for name, rows in (("year", 31_536_000), ("tenth of a year", 3_153_600)):
         write_table(home(rows, 1, ["mains"]), folder / f"{name} at 1 s.csv", ".csv")
-    week = home(60_480, 10, ["mains"])
-    (folder / "fleet").mkdir(exist_ok=True)
-    for meter in range(METERS):
-        shifted = week.assign(mains=np.roll(week["mains"], 37 * meter) + meter % 50)
-        write_table(shifted, folder / "fleet" / f"{meter}.parquet", ".parquet")
+    week = home(SPANS["week"], 10, ["mains"])
+    for span, rows in SPANS.items():
+        (folder / f"fleet, {span}").mkdir(exist_ok=True)
+        for meter in range(METERS):
+            shifted = week.assign(mains=np.roll(week["mains"], 37 * meter) + meter % 50)
+            write_table(shifted[:rows], folder / f"fleet, {span}" / f"{meter}.parquet", ".parquet")
     return {}
