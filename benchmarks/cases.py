@@ -28,7 +28,8 @@ SIZES = ["hour", "month", "year"]
 def on_cpu(folder: Path, data: Path | None) -> Cases:
     model = folder / "model"
     files = [f"{size}.{kind}" for size in [*ROWS, "month in pieces"] for kind in ("csv", "parquet")]
-    budgets = {f"{steps} steps": steps for steps in (25, 50, 100, 200)} | {"Seq2PointTorch": None}
+    budgets = {f"{n} steps": BRIEF | {"steps_per_epoch": n} for n in (25, 50, 200)}
+    budgets |= {"default options": {}, "Seq2PointTorch": None}
     return {
         "inputs": partial(inputs.write, folder),
         **{f"class {name}": partial(model_class, name) for name in CLASSES},
@@ -52,8 +53,8 @@ def on_cpu(folder: Path, data: Path | None) -> Cases:
         "training on 50 million rows": large_training,
         **{f"fleet, {span}": partial(fleet, folder / f"fleet, {span}") for span in inputs.SPANS},
         **{
-            f"UK-DALE, {name}": partial(on_uk_dale, data, steps)
-            for name, steps in budgets.items()
+            f"UK-DALE, {name}": partial(on_uk_dale, data, options)
+            for name, options in budgets.items()
             if data
         },
     }
@@ -225,15 +226,15 @@ def fleet(meters: Path) -> Figures:
     return {"s": seconds(run), "rerun s": seconds(run), "meters": inputs.METERS}
 
 
-def on_uk_dale(data: Path, steps: int | None) -> Figures:
-    """The default or, without steps, Seq2PointTorch, as in experiments/peers-ukdale.toml."""
+def on_uk_dale(data: Path, options: dict | None) -> Figures:
+    """The default or, for None, Seq2PointTorch, on the split of experiments/peers-ukdale.toml."""
     table = pd.read_parquet(data / "ukdale" / "house2.parquet")
     training, test = table[: len(table) * 6 // 10], table[len(table) * 8 // 10 :]
-    if steps:
-        model = package.AttentionBiTCN(BRIEF | {"steps_per_epoch": steps})
-    else:
+    if options is None:
         mains = training["mains"]
         model = peer_model("Seq2PointTorch", mains_mean=mains.mean(), mains_std=mains.std())
+    else:
+        model = package.AttentionBiTCN(options)
     appliances = [(name, [training[[name]]]) for name in table if name != "mains"]
     took = seconds(partial(model.partial_fit, [training[["mains"]]], appliances))
     (watts,) = model.disaggregate_chunk([test[["mains"]]])
