@@ -74,19 +74,19 @@ def disaggregate_fleet(
         if _record(_part(out, meter)).get("fingerprint") == fingerprints[meter]:
             outcome.unchanged.append(meter)
             del fingerprints[meter]
-    out.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".meters-", dir=out) as scratch:
-        files = fleet.files(fingerprints, Path(scratch)) if fingerprints else {}
-        jobs = {
-            meter: (file, given, model, _part(out, meter), fingerprints[meter])
-            for meter, file in files.items()
-        }
-        for meter, fault in _run_all(jobs, scheduler):
-            if fault:
-                outcome.failed[meter] = fault.removeprefix(f"{jobs[meter][0].name}: ")
-                _part(out, meter).unlink(missing_ok=True)  # It would pass for this input's.
-            else:
-                outcome.done.append(meter)
+    if fingerprints:
+        # The cluster comes first, so that a run without one fails at once and writes nothing.
+        with _client(scheduler, len(fingerprints)) as client, _scratch(out) as scratch:
+            jobs = {
+                meter: (file, given, model, _part(out, meter), fingerprints[meter])
+                for meter, file in fleet.files(fingerprints, Path(scratch)).items()
+            }
+            for meter, fault in _run_all(jobs, client):
+                if fault:
+                    outcome.failed[meter] = fault.removeprefix(f"{jobs[meter][0].name}: ")
+                    _part(out, meter).unlink(missing_ok=True)  # It would pass for this input's.
+                else:
+                    outcome.done.append(meter)
     _gather(out)
     return outcome
 
@@ -108,24 +108,21 @@ def run_meter(
         )
 
 
-def _run_all(jobs: dict[str, tuple[Any, ...]], scheduler: str | None) -> Iterator[tuple[str, str]]:
+def _run_all(jobs: dict[str, tuple[Any, ...]], client: Any) -> Iterator[tuple[str, str]]:
     """Each meter as it ends, with its fault if it had one."""
-    if not jobs:
-        return
-    with _client(scheduler, len(jobs)) as client:
-        from distributed import as_completed
+    from distributed import as_completed
 
-        futures = client.map(run_meter, *zip(*jobs.values(), strict=True), pure=False)
-        meters = dict(zip(futures, jobs, strict=True))
-        del futures  # A result that is held would be computed again if its worker died.
-        for future in tqdm(
-            as_completed(meters, loop=client.loop), total=len(jobs), unit="meter", disable=None
-        ):
-            if future.cancelled():
-                raise ConnectionError("The scheduler was lost. Run it again to do what is left.")
-            fault = future.exception()
-            yield meters.pop(future), (str(fault) or type(fault).__name__) if fault else ""
-            future.release()
+    futures = client.map(run_meter, *zip(*jobs.values(), strict=True), pure=False)
+    meters = dict(zip(futures, jobs, strict=True))
+    del futures  # A result that is held would be computed again if its worker died.
+    for future in tqdm(
+        as_completed(meters, loop=client.loop), total=len(jobs), unit="meter", disable=None
+    ):
+        if future.cancelled():
+            raise ConnectionError("The scheduler was lost. Run it again to do what is left.")
+        fault = future.exception()
+        yield meters.pop(future), (str(fault) or type(fault).__name__) if fault else ""
+        future.release()
 
 
 @contextmanager
@@ -145,6 +142,12 @@ def _client(scheduler: str | None, jobs: int) -> Iterator[Any]:
             )
         )
         yield stack.enter_context(Client(cluster, timeout=10, set_as_default=False))
+
+
+def _scratch(out: Path) -> TemporaryDirectory[str]:
+    """Inside the output, which every worker can see."""
+    out.mkdir(parents=True, exist_ok=True)
+    return TemporaryDirectory(prefix=".meters-", dir=out)
 
 
 def _part(out: Path, meter: str) -> Path:

@@ -86,6 +86,14 @@ def test_a_damaged_data_set_is_one_clear_error(days, tmp_path):
         disaggregate_fleet(tmp_path / "meters", tmp_path / "out")
 
 
+def test_a_run_without_dask_writes_nothing(days, tmp_path, monkeypatch):
+    days.assign(meter="a").to_parquet(tmp_path / "meters.parquet")
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(ModuleNotFoundError, match="needs Dask"):
+        disaggregate_fleet(tmp_path / "meters.parquet", tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
 def test_a_killed_worker_loses_and_doubles_nothing(cluster, days, tmp_path):
     address, workers = cluster
     meters = {f"m{n}": days["mains"] + n for n in range(16)}
