@@ -235,7 +235,6 @@ def on_uk_dale(data: Path, options: dict | None) -> Figures:
         model = peer_model("Seq2PointTorch", mains_mean=mains.mean(), mains_std=mains.std())
     else:
         model = package.AttentionBiTCN(options)
-    appliances = [(name, [training[[name]]]) for name in table if name != "mains"]
-    took = seconds(partial(model.partial_fit, [training[["mains"]]], appliances))
+    took = seconds(partial(model.partial_fit, *inputs.arguments(training)))
     (watts,) = model.disaggregate_chunk([test[["mains"]]])
     return {"s": took, "MAE": float((test[list(watts)] - watts.to_numpy()).abs().mean().mean())}

@@ -39,7 +39,7 @@ def cuts(rows: int) -> np.ndarray:
 
 def arguments(table: pd.DataFrame) -> tuple[list, list]:
     """Of `partial_fit`."""
-    return [table[["mains"]]], [(name, [table[[name]]]) for name in APPLIANCES]
+    return [table[["mains"]]], [(name, [table[[name]]]) for name in table if name != "mains"]
 
 
 def write(folder: Path) -> dict[str, float]:

@@ -99,8 +99,9 @@ class Crops:
 
     def _augment(self, mains: Watts, labels: Watts, rng: Generator) -> None:
         recipe, size = self._recipe, augmentation.crop_size(len(mains), self._period)
-        for column in self._runs if recipe.swapped_share else ():
-            if rng.random() < recipe.swapped_share:
+        for column in self._runs:
+            # A recipe without swaps draws nothing here, so they do not move its seeded crops.
+            if recipe.swapped_share and rng.random() < recipe.swapped_share:
                 other = self._stretches.draw(rng)
                 rows = (np.arange(len(mains)) + rng.integers(len(other))) % len(other)
                 augmentation.swap(other.appliances[rows, column], mains, labels[:, column])

@@ -59,7 +59,8 @@ def test_the_mains_column_is_remembered_by_name(trained, home):
     with pytest.warns(UserWarning, match="'apparent'.*is absent, so.*'active'"):
         (from_active,) = trained.disaggregate_chunk([frame(active=mains)])
     for each in (*both, from_active):
-        pd.testing.assert_frame_equal(each, expected, atol=1e-3)
+        pd.testing.assert_frame_equal(each, expected, atol=1e-3)  # Batching moves the last bit.
+    assert from_active.equals(trained.disaggregate_chunk([frame(apparent=mains)])[0])
 
 
 def test_long_gaps_become_zero_and_are_counted(trained, home):
