@@ -6,25 +6,33 @@ NILMTK_COMMIT = "e5c3c1ae02cc9f1d2ec4c3d7ea576fb26190dfa9"
 
 setup(
     name="nilmtk-attention-bitcn",
-    version="0.3.0",
+    version="0.4.0",
     description="Attention-bitcn load disaggregation, as a NILMTK plugin",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="Apache-2.0",
     python_requires=">=3.11",
     packages=find_packages(include=["nilmtk_attention_bitcn*"]),
-    package_data={"nilmtk_attention_bitcn": ["py.typed", "pretrained/*/*", "report/assets/*"]},
+    package_data={
+        "nilmtk_attention_bitcn": [
+            "py.typed",
+            "pretrained/*/*",
+            "household/assets/*",
+            "studies/*.toml",
+        ]
+    },
     install_requires=[
         "duckdb>=2.0",
         "keras>=3.16,<4",
         "matplotlib>=3.9",
+        "msgspec>=0.19",
         "numpy>=1.26,<2.6",  # TensorFlow 2.22 cannot be imported beside 2.6.
         "onnx>=1.17",
-        "onnxruntime>=1.20",
+        "onnxruntime>=1.22",
         "pandas>=2.2",
         "platformdirs>=4",
         "pyarrow>=17",
-        "tables>=3.10",
+        "tables>=3.12",  # The first that can refuse to unpickle.
         "tensorflow>=2.20",
         "tqdm>=4.66",
     ],

@@ -90,7 +90,7 @@ def model_class(name: str, steps: int = 50, rows: int = ROWS["month"], **options
     fit = partial(model.partial_fit, *inputs.arguments(inputs.home(2 * ROWS["day"])))
     predict = partial(model.disaggregate_chunk, [inputs.home(rows, columns=["mains"])])
     fits, predictions = cold_and_warm(fit, 1), cold_and_warm(predict, 3)
-    shape = batch_shape(model.estimator.blueprint, model.estimator.options)
+    shape = batch_shape(model.estimator.model.spec, model.estimator.options)
     figures = {
         "compiling s": fits["cold s"] - fits["warm s"],
         "trained rows/s": steps * shape.crops * shape.scored / fits["warm s"],
@@ -98,7 +98,7 @@ def model_class(name: str, steps: int = 50, rows: int = ROWS["month"], **options
         "warm rows/s": rows / predictions["warm s"],
     }
     if options.get("recipe") == "paper":
-        weights = model.estimator.model.weights()
+        weights = model.estimator.model.weights
         products = sum(each.size for key, each in weights.items() if key.endswith("kernel"))
         figures["GFLOP/s"] = 2 * products * figures["warm rows/s"] / 1e9
     return figures

@@ -43,7 +43,7 @@ def arguments(table: pd.DataFrame) -> tuple[list, list]:
 
 
 def write(folder: Path) -> dict[str, float]:
-    from nilmtk_attention_bitcn.tasks.writing import write_table
+    from nilmtk_attention_bitcn.household.writing import write_table
 
     package.train(home(ROWS["day"]), folder / "model", overwrite=True, recipe="default", **BRIEF)
     for size in [*ROWS, "month in pieces"]:

@@ -11,35 +11,34 @@ from typing import Any
 # step for the next; the system's gives them back and pays to fetch them again.
 os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# ONNX Runtime would keep a device id and upload what it runs. It reads this when it loads.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
-_MODULES = {
-    "AlwaysOff": "plugin.always_off",
-    "AttentionBiTCN": "plugin.models",
-    "AttentionBiTCNLite": "plugin.models",
-    "AttentionBiTCNNoAttention": "plugin.models",
-    "AttentionBiTCNNoGeLU": "plugin.models",
-    "BiLSTM": "plugin.models",
-    "BitcnNILM": "plugin.models",
-    "ExperimentAPI": "plugin.experiment.api",
-    "FCN": "plugin.models",
-    "LSTM": "plugin.models",
-    "Seq2Point": "plugin.models",
-    "Stream": "tasks.live",
-    "check_experiment": "plugin.experiment.checks",
-    "convert": "plugin.convert",
-    "disaggregate": "tasks.disaggregation",
-    "disaggregate_fleet": "tasks.fleet",
-    "evaluate": "tasks.evaluation",
-    "export": "tasks.exporting",
-    "read_meter": "tasks.reading",
-    "run_protocol": "plugin.experiment.command",
-    "set_on_threshold": "appliances",
-    "simulate_home": "data.simulator",
-    "train": "tasks.training",
-    "write_hdf5": "plugin.hdf5",
-    "write_report": "report.study",
+_NAMES = {
+    "appliances": "set_on_threshold",
+    "data.simulator": "simulate_home",
+    "engine.conformance": "check_network",
+    "engine.export": "export",
+    "household.disaggregation": "disaggregate",
+    "household.evaluation": "evaluate",
+    "household.fleet": "disaggregate_fleet",
+    "household.live": "Stream",
+    "household.training": "train",
+    "meters.reader": "read_meter",
+    "networks.base": "Network",
+    "plugin.always_off": "AlwaysOff",
+    "plugin.api": "ExperimentAPI",
+    "plugin.checks": "check_experiment",
+    "plugin.convert": "convert",
+    "plugin.disaggregator": "NeuralDisaggregator",
+    "plugin.hdf5": "write_hdf5",
+    "plugin.models": "AttentionBiTCN AttentionBiTCNLite AttentionBiTCNNoAttention "
+    "AttentionBiTCNNoGeLU BiLSTM BitcnNILM FCN LSTM Seq2Point",
+    "studies.report.writing": "write_report",
+    "studies.runner": "run_protocol",
 }
-__all__ = list(_MODULES)
+_MODULES = {name: module for module, names in _NAMES.items() for name in names.split()}
+__all__ = sorted(_MODULES)
 
 
 def __getattr__(name: str) -> Any:

@@ -2,6 +2,8 @@
 
 import math
 
+from nilmtk_attention_bitcn.errors import InputError
+
 Name = str | tuple[str, int]
 """An appliance type, or NILMTK's pair of type and instance, such as `("fridge", 1)`."""
 
@@ -44,11 +46,11 @@ def on_threshold(name: Name) -> float:
 
 
 def set_on_threshold(name: Name, watts: float | None) -> None:
-    """Score an appliance at another threshold from now on, or at its usual one if None."""
+    """Score the appliance `name` as on from `watts` upwards, or as usual again if that is None."""
     key = name.lower() if isinstance(name, str) else name
     if watts is None:
         _overrides.pop(key, None)
     elif math.isfinite(watts) and watts > 0:
         _overrides[key] = float(watts)
     else:
-        raise ValueError(f"The threshold of {name!r} must be above 0 W, not {watts}.")
+        raise InputError(f"The threshold of {name!r} must be above 0 W, not {watts}.")

@@ -11,12 +11,19 @@ from typing import NamedTuple
 import pandas as pd
 
 from nilmtk_attention_bitcn.appliances import on_threshold
+from nilmtk_attention_bitcn.errors import InputError
 
 
 def mae(truth: pd.Series, estimate: pd.Series) -> float:
     """Mean absolute error, in watts."""
     truth, estimate = _scored_rows(truth, estimate)
     return _ratio((estimate - truth).abs().sum(), len(truth))
+
+
+def rmse(truth: pd.Series, estimate: pd.Series) -> float:
+    """Root mean squared error, in watts."""
+    truth, estimate = _scored_rows(truth, estimate)
+    return math.sqrt(_ratio(((estimate - truth) ** 2).sum(), len(truth)))
 
 
 def sae(truth: pd.Series, estimate: pd.Series) -> float:
@@ -57,8 +64,14 @@ def f1(truth: pd.Series, estimate: pd.Series) -> float:
 
 
 METRICS: dict[str, Callable[[pd.Series, pd.Series], float]] = {
-    metric.__name__: metric for metric in (mae, sae, sae_total, precision, recall, accuracy, f1)
+    each.__name__: each for each in (rmse, mae, sae, sae_total, precision, recall, accuracy, f1)
 }
+
+
+def score(truth: pd.DataFrame, estimates: pd.DataFrame) -> pd.DataFrame:
+    """Every metric as a column, and a row for each appliance that is a column of `estimates`."""
+    rows = [[each(truth[n], estimates[n]) for each in METRICS.values()] for n in estimates]
+    return pd.DataFrame(rows, estimates.columns.rename("appliance"), list(METRICS))
 
 
 class _StateCounts(NamedTuple):
@@ -71,7 +84,7 @@ class _StateCounts(NamedTuple):
 
 def _count_states(truth: pd.Series, estimate: pd.Series) -> _StateCounts:
     if truth.name is None:
-        raise ValueError("Name the truth after its appliance: the name selects the threshold.")
+        raise InputError("Name the truth after its appliance: the name selects the threshold.")
     threshold = on_threshold(truth.name)
     on, said_on = (watts >= threshold for watts in _scored_rows(truth, estimate))
     return _StateCounts(
@@ -81,10 +94,10 @@ def _count_states(truth: pd.Series, estimate: pd.Series) -> _StateCounts:
 
 def _scored_rows(truth: pd.Series, estimate: pd.Series) -> tuple[pd.Series, pd.Series]:
     if not truth.index.equals(estimate.index):
-        raise ValueError(f"The truth and the estimate of {truth.name!r} have different indexes.")
+        raise InputError(f"The truth and the estimate of {truth.name!r} have different indexes.")
     known = truth.notna()
     if estimate[known].isna().any():
-        raise ValueError(f"The estimate of {truth.name!r} is NaN in rows that have a truth.")
+        raise InputError(f"The estimate of {truth.name!r} is NaN in rows that have a truth.")
     return truth[known].astype("float64"), estimate[known].astype("float64")
 
 

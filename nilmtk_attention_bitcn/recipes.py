@@ -6,14 +6,23 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Recipe:
-    name: Literal["default", "paper"]
-    """Chooses how watts enter and leave the network, and the loss."""
-    n_epochs: int
-    optimizer: Literal["muon", "adam"]
-    learning_rate: float
-    anneals: bool
-    reads_baselines: bool = False
-    """Whether the network is given the mains' height above its baselines."""
+    """How a network is sized, fed and trained. The defaults add nothing to the paper's way.
+
+    A saved model keeps its recipe, so a new field's default must be what was done before it.
+    """
+
+    name: str = "paper"
+    head: Literal["z-score", "gated"] = "z-score"
+    """How watts enter and leave the network, and the loss."""
+    fits_data: bool = False
+    """Whether the context and the number of steps follow the data. If not, they are the paper's."""
+    n_epochs: int = 20
+    optimizer: Literal["muon", "adam"] = "adam"
+    learning_rate: float = 0.001
+    anneals: bool = False
+    clip_norm: float | None = None
+    reads_floors: bool = False
+    """Whether the network is given the mains' height above its floors."""
     weight_per_kw: float = 0.0
     """How much more a wrong state costs for each kilowatt that it gets wrong."""
     active_share: float = 0.0
@@ -29,18 +38,18 @@ class Recipe:
     caution: float = 0.0
     """The log-odds needed to call a rare appliance on, as the crops make it seem commoner."""
 
-    @property
-    def is_paper(self) -> bool:
-        return self.name == "paper"
 
-
+PAPER = Recipe()
 DEFAULT = Recipe(
     "default",
+    head="gated",
+    fits_data=True,
     n_epochs=16,
     optimizer="muon",
     learning_rate=0.002,
     anneals=True,
-    reads_baselines=True,
+    clip_norm=1.0,
+    reads_floors=True,
     weight_per_kw=2,
     active_share=0.5,
     pasted_runs=0.25,
@@ -48,6 +57,4 @@ DEFAULT = Recipe(
     base_load=200,
     caution=0.6,
 )
-PAPER = Recipe("paper", n_epochs=20, optimizer="adam", learning_rate=0.001, anneals=False)
-
-RECIPES: dict[str, Recipe] = {recipe.name: recipe for recipe in (DEFAULT, PAPER)}
+RECIPES = {recipe.name: recipe for recipe in (DEFAULT, PAPER)}

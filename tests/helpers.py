@@ -5,16 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from nilmtk_attention_bitcn.config import Options
+from nilmtk_attention_bitcn.config import Options, ZScore
 from nilmtk_attention_bitcn.data.houses import House
-from nilmtk_attention_bitcn.data.profiles import Profile, ZScore
+from nilmtk_attention_bitcn.data.profiles import Profile
 from nilmtk_attention_bitcn.data.series import Stretch
-from nilmtk_attention_bitcn.engine.blueprint import plan
 from nilmtk_attention_bitcn.engine.estimator import Estimator
+from nilmtk_attention_bitcn.engine.keras_model import KerasModel
 from nilmtk_attention_bitcn.engine.model import Model
-from nilmtk_attention_bitcn.engine.prediction import predict
+from nilmtk_attention_bitcn.engine.sizing import plan
+from nilmtk_attention_bitcn.engine.tiling import predict
 from nilmtk_attention_bitcn.networks.attention_bitcn import AttentionBiTCNNetwork
-from nilmtk_attention_bitcn.recipes import RECIPES
 
 SMALL = AttentionBiTCNNetwork(filters=12, dilations=(1, 8), heads=0)
 QUICK = {"n_epochs": 1, "steps_per_epoch": 200, "verbose": False}
@@ -30,18 +30,23 @@ def fitted(table, network=SMALL, **options):
     return model
 
 
+def planned(network, period=6, **options):
+    return plan(network, Options(**options), period)
+
+
 def random_model(network, period=6, **options):
     """Untrained, with weights that make every input matter."""
-    options = Options(**options)
-    blueprint = plan(network, options, RECIPES[options.recipe or "default"], period)
     profiles = tuple(Profile(name, ZScore(500, 100), peak=1e5) for name in ("kettle", "fridge"))
-    model = Model(replace(blueprint, mains=ZScore(500, 500), profiles=profiles))
-    rng = np.random.default_rng(0)
-    weights = dict(model.weights())
-    weights["head.kernel"] = rng.normal(0, 0.05, weights["head.kernel"].shape).astype("float32")
+    spec = replace(planned(network, period, **options), mains=ZScore(500, 500), profiles=profiles)
+    weights = KerasModel(spec).learned()
+    weights["head.kernel"] = noise(*weights["head.kernel"].shape) / 20
     weights["head.bias"] = np.full_like(weights["head.bias"], 3)
-    model.set_weights(weights)
-    return model
+    return Model(spec, weights)
+
+
+def on_keras(model, mains, output="watts"):
+    """For (batch, time, 1), with the samples at each end that saw padding."""
+    return np.array(model.on_keras()(mains)[output])
 
 
 def tiled(model, pieces, tile=8192):

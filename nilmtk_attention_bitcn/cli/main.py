@@ -1,43 +1,62 @@
-"""The commands. Each imports its work late, so that `--help` answers at once."""
+"""The `attention-bitcn` command. Each subcommand imports its work late, so `--help` is quick."""
 
 import logging
 import os
+import re
 import sys
 import warnings
-from argparse import ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr
-from pathlib import Path
+from importlib import import_module
 
-from nilmtk_attention_bitcn.cli import meters, study
+from nilmtk_attention_bitcn.errors import InputError
 
 NAME = "attention-bitcn"
+COMMANDS = "disaggregate train evaluate stream export demo convert experiment report"
 
-EXPLAINED = (FloatingPointError, ModuleNotFoundError, OSError, RuntimeError, TypeError, ValueError)
-"""Errors whose message says all that a user needs."""
-
-ON_METERS = (meters.disaggregate, meters.train, meters.evaluate, meters.stream, meters.export)
+EXPLAINED = (InputError, FloatingPointError, ImportError, OSError)
+"""Errors whose message says all that a user needs. Any other shows its traceback."""
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = ArgumentParser(prog=NAME, description="Tell from one meter what each appliance used.")
-    parser.set_defaults(run=_on_meters)
-    commands = parser.add_subparsers(required=True, metavar="COMMAND", dest="command")
-    for command in (*ON_METERS, demo, study.convert, study.experiment, study.report):
-        name, summary = command.__name__, command.__doc__
-        command(commands.add_parser(name, help=summary, description=summary))
+    debug = {"action": "store_true", "help": "show tracebacks, and the frameworks' logs"}
+    parser.add_argument("--debug", **debug)  # type: ignore[arg-type]
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name in COMMANDS.split():
+        module = import_module(f"{__package__}.{name}")
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        command.add_argument("--debug", default=SUPPRESS, **debug)  # type: ignore[arg-type]
+        command.set_defaults(run=module.run)
+        module.add_arguments(command)
     given = parser.parse_args(arguments)
-    warnings.formatwarning = lambda message, *_, **__: f"{NAME}: {message}\n"
+    if given.debug:
+        return given.run(given)
+    warnings.formatwarning = lambda message, *_, **__: f"{NAME}: {with_flags(str(message))}\n"
     try:
         with _without_framework_logs():
             given.run(given)
+            sys.stdout.flush()
     except BrokenPipeError:  # As under `| head`. Python would complain again when it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except EXPLAINED as error:
-        sys.exit(f"{NAME}: {error}")
+        sys.exit(f"{NAME}: {with_flags(str(error))}")
     except KeyboardInterrupt as interrupt:
         print(*interrupt.args, file=sys.stderr)
         sys.exit(130)
+
+
+def with_flags(message: str) -> str:
+    """From Python's `unit='kW'`, `unit={'a': 'W'}` and `overwrite=True` to the commands' flags."""
+
+    def flag(option: re.Match[str]) -> str:
+        name = option[1].replace("_", "-").replace("appliances", "appliance")
+        value = re.sub(r"^\{(.*): (.*)\}$", r"\1=\2", option[2]).replace("'='", "=")
+        value = re.sub(r"^'([\w./=+-]+)'$", r"\1", value)
+        return f"--{name}" if value == "True" else f"--{name} {value}"
+
+    return re.sub(r"`(\w+)=([^`]+)`", flag, message)
 
 
 @contextmanager
@@ -54,24 +73,3 @@ def _without_framework_logs() -> Iterator[None]:
         finally:
             os.dup2(copy.fileno(), 2)
             logging.disable(logging.NOTSET)
-
-
-def _on_meters(given: Namespace) -> None:
-    from nilmtk_attention_bitcn.cli import running
-
-    getattr(running, given.command)(given)
-
-
-def demo(parser: ArgumentParser) -> None:
-    """train and test on simulated homes, through NILMTK"""
-    parser.add_argument("--out", type=Path, default="demo", help="the plot's folder (%(default)s)")
-    parser.add_argument("--epochs", type=int, default=2, help="more are better (%(default)s)")
-    parser.set_defaults(run=_demo)
-
-
-def _demo(given: Namespace) -> None:
-    if given.epochs < 1:
-        raise ValueError("--epochs must be at least 1.")
-    from nilmtk_attention_bitcn.plugin.demo import run_demo
-
-    run_demo(given.out, epochs=given.epochs)

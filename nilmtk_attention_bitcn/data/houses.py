@@ -1,96 +1,134 @@
-"""Houses with metered appliances, made ready for training."""
+"""One home's readings. Every door makes a `House`, and a model resamples it once."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from datetime import tzinfo
+from typing import Any
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from nilmtk_attention_bitcn.appliances import Name
-from nilmtk_attention_bitcn.data.series import (
-    Stretch,
-    Watts,
-    check_not_coarser,
-    check_readings,
-    to_stretches,
-)
-
-MOST_VALIDATION_ROWS = 500_000
+from nilmtk_attention_bitcn.data import series
+from nilmtk_attention_bitcn.data.channels import Channel
+from nilmtk_attention_bitcn.data.series import Stretch
+from nilmtk_attention_bitcn.errors import InputError
 
 
 @dataclass(frozen=True)
 class House:
-    """Watts by time. The Series need not share an index; an all-NaN one was not metered."""
+    """Watts by time, as they were measured. Make one with `of` or `from_table`."""
 
-    mains: pd.Series
-    appliances: Mapping[Name, pd.Series]
+    mains: Sequence[Channel]
+    """The phases or tariffs, which are summed."""
+    appliances: Mapping[Name, Channel] = field(default_factory=dict)
+    facts: Mapping[str, str] = field(default_factory=dict)
+    """How its file was read, by subject."""
+    exported_kwh: float = 0.0
+    start: pd.Timestamp | None = None
+    end: pd.Timestamp | None = None
+    """Only the readings from `start` and before `end` count."""
 
     @classmethod
-    def from_table(cls, table: pd.DataFrame) -> "House":
-        """From a `mains` column, and a column an appliance."""
-        return cls(table["mains"], {name: table[name] for name in table if name != "mains"})
+    def of(cls, mains: pd.Series, appliances: Mapping[Name, pd.Series] | None = None) -> "House":
+        """From Series of watts, which need not share an index. An all-NaN one was not metered."""
+        appliances = appliances or {}
+        origin = mains.attrs.get("origin")
+        if isinstance(origin, Origin) and (house := origin.behind(mains, appliances)):
+            return house
+        series.check_readings(mains, "The mains")
+        for name, watts in appliances.items():
+            series.check_readings(watts, f"The column {name!r}")
+        meters = [each for each in (mains, *appliances.values()) if not each.empty]
+        if len({watts.index.tz is None for watts in meters}) > 1:
+            raise InputError("Some meters of a house have a time zone and others have none.")
+        period = series.sample_period(series.known(mains).index)
+        return cls([Channel(mains, period)], {n: Channel(each) for n, each in appliances.items()})
+
+    @classmethod
+    def from_table(cls, table: pd.DataFrame | pd.Series) -> "House":
+        """From a `mains` column and a column an appliance, or from the mains alone."""
+        if isinstance(table, pd.Series):
+            return cls.of(table)
+        if "mains" not in list(table):
+            raise InputError(f"The table needs a column named 'mains', beside {list(table)}.")
+        return cls.of(table["mains"], {name: table[name] for name in table if name != "mains"})
 
     @property
-    def has_readings(self) -> bool:
-        return self.mains.count() > 0 and any(each.count() for each in self.appliances.values())
+    def period(self) -> float | None:
+        """The usual seconds between readings of the mains. None if there are too few to tell."""
+        return max((leg.period for leg in self.mains if leg.period), default=None)
 
-    def check(self, label: str) -> None:
-        check_readings(self.mains, f"The mains of {label}")
-        for name, readings in self.appliances.items():
-            check_readings(readings, f"{name!r} of {label}")
-        meters = [each for each in (self.mains, *self.appliances.values()) if not each.empty]
-        if len({readings.index.tz is None for readings in meters}) > 1:
-            raise ValueError(f"Some meters of {label} have a time zone and others have none.")
+    @property
+    def zone(self) -> tzinfo | None:
+        return getattr(self.mains[0].watts.index, "tz", None)
 
-    def stretches(self, names: Sequence[Name], period: float, label: str) -> list[Stretch]:
-        """The parts where the mains and at least one of the named appliances were metered."""
-        check_not_coarser(self.mains, period, f"The mains of {label}")
-        meters = [self.appliances.get(name, pd.Series(dtype="float32")) for name in names]
-        parts = []
-        for stretch in to_stretches(self.mains, period, meters):
-            metered = np.asarray(~np.isnan(stretch.appliances).all(axis=1))
-            if metered.any():
-                last = len(metered) - metered[::-1].argmax()
-                parts.append(stretch.cut(int(metered.argmax()), int(last)))
-        return parts
+    @property
+    def has_labels(self) -> bool:
+        submeters = self.appliances.values()
+        return self.mains[0].watts.count() > 0 and any(each.watts.count() for each in submeters)
+
+    def stretches(self, period: float, names: Sequence[Name] = ()) -> list[Stretch]:
+        """The mains and these appliances at a period. Only the mains' short gaps are bridged."""
+        series.check_period(self.period, period)
+        mains, *others = (self._samples(leg, period) for leg in self.mains)
+        if others:  # Each leg is bridged alone, as they need not report together.
+            legs = (series.to_stretches(leg, period) for leg in (mains, *others))
+            mains = sum(series.to_table(leg, period, None)["mains"] for leg in legs)
+        unmetered = Channel(pd.Series(dtype="float32"))
+        labels = [self._samples(self.appliances.get(name, unmetered), period) for name in names]
+        return series.to_stretches(mains, period, labels)
+
+    def table(self, period: float | None = None) -> pd.DataFrame:
+        """`mains` and the appliances, a row a slot, at this period or its own. Gaps are NaN."""
+        if not (period := period or self.period):
+            raise InputError("The mains has too few readings to show how often they come.")
+        names = list(self.appliances)
+        if not (stretches := self.stretches(period, names)):
+            when = " in that time" if self.start or self.end else ""
+            raise InputError(f"The mains has no readings{when}.")
+        return series.to_table(stretches, period, self.zone, names)
+
+    def _samples(self, channel: Channel, period: float) -> pd.Series:
+        watts = channel.samples(period)
+        watts = watts[watts.index >= self.start] if self.start and len(watts) else watts
+        return watts[watts.index < self.end] if self.end and len(watts) else watts
 
 
-def hold_out(
-    houses: Sequence[Sequence[Stretch]], fraction: float, thresholds: Watts
-) -> tuple[list[Stretch], list[Stretch]]:
-    """Split into training and validation, by taking one unbroken block from each house.
+class Origin(str):
+    """In the `attrs` of a table: the name of its file, with the house that it was made from.
 
-    The block is the one in which each appliance's share of the activity is nearest to the
-    block's share of the rows, so that a rare appliance does not lose its few runs.
+    It lets a model resample the readings and not the table. It is text because pandas writes
+    `attrs` into Parquet as JSON.
     """
-    all_rows = sum(len(stretch) for house in houses for stretch in house)
-    fraction = min(fraction, MOST_VALIDATION_ROWS / all_rows)
-    training: list[Stretch] = []
-    validation: list[Stretch] = []
-    for house in houses:
-        on = np.concatenate([stretch.appliances >= thresholds for stretch in house])
-        first, last = _typical_block(on, int(fraction * len(on)))
-        training += _rows(house, 0, first) + _rows(house, last, len(on))
-        validation += _rows(house, first, last)
-    return training, validation
 
+    house: House
+    period: float
 
-def _typical_block(on: NDArray[np.bool_], size: int) -> tuple[int, int]:
-    if size == 0:
-        return 0, 0
-    firsts = np.linspace(len(on) - size, 0, 20).astype(int)
-    activity = np.maximum(on.sum(axis=0), 1)
-    shares = np.array([on[first : first + size].sum(axis=0) / activity for first in firsts])
-    first = firsts[np.square(shares - size / len(on)).sum(axis=1).argmin()]
-    return first, first + size
+    @classmethod
+    def table(cls, name: str, house: House, period: float | None) -> pd.DataFrame:
+        table, origin = house.table(period), cls(name)
+        origin.house, origin.period = house, period or house.period or 0
+        table.attrs["origin"] = origin
+        return table
 
+    def behind(self, mains: pd.Series, appliances: Mapping[Name, pd.Series]) -> House | None:
+        """That part of the house, if these are still some rows and columns of its table."""
+        whole, shown = self.house.table(self.period), series.known(mains)
+        if mains.name != "mains" or shown.empty or getattr(shown.index, "tz", 0) != whole.index.tz:
+            return None
+        rows = whole[shown.index[0] : shown.index[-1]]
+        for watts in (mains, *appliances.values()):
+            if watts.name not in list(rows) or not watts.dropna().equals(rows[watts.name].dropna()):
+                return None
+        start, last = rows.index[[0, -1]]
+        end = last + pd.Timedelta(seconds=self.period)
+        return replace(
+            self.house,
+            appliances={name: self.house.appliances[own.name] for name, own in appliances.items()},
+            exported_kwh=self.house.exported_kwh * len(rows) / len(whole),
+            start=self.house.start if start == whole.index[0] else start,
+            end=self.house.end if last == whole.index[-1] else end,
+        )
 
-def _rows(house: Sequence[Stretch], first: int, last: int) -> list[Stretch]:
-    """These rows of the stretches laid end to end."""
-    parts = []
-    for stretch in house:
-        if max(first, 0) < min(last, len(stretch)):
-            parts.append(stretch.cut(max(first, 0), last))
-        first, last = first - len(stretch), last - len(stretch)
-    return parts
+    def __deepcopy__(self, _: Any) -> "Origin":
+        return self  # pandas copies `attrs` at every step.

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from nilmtk_attention_bitcn.appliances import Name
+from nilmtk_attention_bitcn.config import ZScore
 from nilmtk_attention_bitcn.data.series import Watts
 
 SMALLEST_LOAD = 10.0
@@ -18,17 +18,9 @@ COMMON_SHARE = 0.25
 MOST_ROWS = 5_000_000
 
 
-@dataclass(frozen=True)
-class ZScore:
-    mean: float = 0.0
-    std: float = 1.0
-
-    @classmethod
-    def learn(cls, pieces: Sequence[Watts]) -> "ZScore":
-        watts = _sample(pieces)
-        if not len(watts):
-            return cls()
-        return cls(float(watts.mean(dtype=np.float64)), max(float(watts.std(dtype=np.float64)), 1))
+def z_score_of(pieces: Sequence[Watts]) -> ZScore:
+    watts = _sample(pieces)
+    return ZScore(float(watts.mean(dtype=float)), max(float(watts.std(dtype=float)), 1))
 
 
 @dataclass(frozen=True)
@@ -46,18 +38,12 @@ class Profile:
     caution: float = 0.0
     """The log-odds above which the network says that it is on."""
 
-    @classmethod
-    def from_saved(cls, saved: dict[str, Any]) -> "Profile":
-        """From its fields, as they come back from JSON."""
-        name = tuple(saved["name"]) if isinstance(saved["name"], list) else saved["name"]
-        return replace(cls(**saved), name=name, z_score=ZScore(**saved["z_score"]))
-
     @property
     def was_on(self) -> bool:
         return self.peak > 0
 
     def updated(self, pieces: Sequence[Watts], caution: float = 0) -> "Profile":
-        """With what these readings show. The z-score is set by the first that show it on."""
+        """With what these readings show. The first that show it on set z-score and caution."""
         watts = _sample(pieces)
         if not len(watts):
             return self
@@ -71,12 +57,12 @@ class Profile:
         rarity = max(0, 1 - (1 - len(off) / len(watts)) / COMMON_SHARE)
         return replace(
             self,
-            z_score=self.z_score if self.was_on else ZScore.learn(pieces),
+            z_score=self.z_score if self.was_on else z_score_of(pieces),
             threshold=threshold,
             state_threshold=threshold,
             standby=max(float(np.median(off)), 0) if len(off) else 0.0,
             peak=max(self.peak, float(working.max())),
-            caution=caution * rarity,
+            caution=self.caution if self.was_on else caution * rarity,
         )
 
     def calibrated(self, truth: Watts, estimate: Watts) -> "Profile":

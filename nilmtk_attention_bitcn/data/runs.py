@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from nilmtk_attention_bitcn.data.profiles import Profile
-from nilmtk_attention_bitcn.data.series import Stretch, times_of
+from nilmtk_attention_bitcn.data.series import Stretch, kwh, times_of
 
 LONGEST_PAUSE = 300
 """Seconds. A machine that rests no longer than this is still in the same run."""
@@ -36,5 +36,5 @@ def runs_table(
     table = pd.DataFrame(runs, columns=["appliance", "start", "end", "energy_kwh"])
     for column in ("start", "end"):
         table[column] = times_of(table[column].to_numpy(np.int64), period, zone)
-    table["energy_kwh"] = table["energy_kwh"].astype("float64") * period / 3.6e6
+    table["energy_kwh"] = kwh(table["energy_kwh"].astype("float64"), period)
     return table.sort_values("start", kind="stable", ignore_index=True)

@@ -7,10 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+
+from nilmtk_attention_bitcn.errors import InputError
 
 Watts = NDArray[np.float32]
 Slots = NDArray[np.int64]
@@ -61,13 +64,13 @@ def check_readings(readings: pd.Series, what: str) -> None:
     if not isinstance(readings.index, pd.DatetimeIndex):
         raise TypeError(f"{what} needs a DatetimeIndex, not a {type(readings.index).__name__}.")
     if readings.index.hasnans:
-        raise ValueError(f"{what} has rows without a timestamp.")
+        raise InputError(f"{what} has rows without a timestamp.")
     if not pd.api.types.is_numeric_dtype(readings) and readings.notna().any():
         raise TypeError(f"{what} must hold watts as numbers, not {readings.dtype} values.")
     impossible = np.abs(_as_array(readings)) > MAX_WATTS
     if impossible.any():
         row = impossible.argmax()
-        raise ValueError(
+        raise InputError(
             f"{what} has infinite or impossibly large values, "
             f"the first at {readings.index[row]}: {readings.iloc[row]}."
         )
@@ -77,7 +80,7 @@ def sample_period(index: pd.Index) -> float | None:
     """The usual seconds between rows, or None if there are too few rows to show it."""
     if len(index) < 3:
         return None
-    times = _nanoseconds(index if index.is_monotonic_increasing else index.sort_values())
+    times = nanoseconds(index if index.is_monotonic_increasing else index.sort_values())
     stride = 1 + len(times) // MOST_STEPS | 1  # Odd, or rows that come in pairs could hide.
     steps = (times[1::stride] - times[:-1:stride]) / 1e9
     steps = steps[steps > 0]
@@ -94,13 +97,21 @@ def is_coarser(found: float | None, period: float) -> bool:
     return found is not None and found > period * PERIOD_TOLERANCE
 
 
-def check_not_coarser(readings: pd.Series, period: float, what: str) -> None:
-    found = sample_period(known(readings).index)
-    if is_coarser(found, period):
-        raise ValueError(
-            f"{what} has a reading every {found:g} s, but the model needs one every {period:g} s "
-            f"or faster. Use finer data, or train a model at {found:g} s."
+def check_period(found: float | None, period: float) -> None:
+    """Refuse readings that are too far apart for a period: they could only be repeated."""
+    if found and is_coarser(found, period):
+        spelt = [
+            f"{each / 60:g} minutes" if each >= 600 else f"{each:g} s" for each in (found, period)
+        ]
+        raise InputError(
+            f"The readings are too coarse: one every {spelt[0]}, where one every {spelt[1]} or "
+            f"faster is needed. Use finer data, or a model that was trained at {found:g} s."
         )
+
+
+def kwh(summed_watts: Any, period: float) -> Any:
+    """The energy of slots whose watts add up to this."""
+    return summed_watts * period / 3.6e6
 
 
 def known(readings: pd.Series) -> pd.Series:
@@ -156,12 +167,23 @@ def joined(stretches: Sequence[Stretch]) -> Watts:
     return np.concatenate([np.empty(0, np.float32), *(stretch.mains for stretch in stretches)])
 
 
-def on_index(values: Watts, stretches: Sequence[Stretch], index: pd.Index, period: float) -> Watts:
-    """Look up rows, given one for each slot of the stretches, by time. Long gaps give NaN."""
-    return in_slots(values, stretches, slots_of(index, period))
+def to_table(
+    stretches: Sequence[Stretch], period: float, zone: tzinfo | None, names: Sequence[Any] = ()
+) -> pd.DataFrame:
+    """`mains` and the appliances, with a row for each slot and empty rows for the gaps."""
+    ends = [gap_slots(a.start + len(a), b.start, period).stop for a, b in pairwise(stretches)]
+    ends += [last.start + len(last) for last in stretches[-1:]]
+    spans = [np.arange(each.start, end) for each, end in zip(stretches, ends, strict=True)]
+    slots = np.concatenate([np.empty(0, np.int64), *spans])
+    rows = [np.column_stack([each.mains, each.appliances]) for each in stretches]
+    values = np.concatenate([np.empty((0, 1 + len(names)), np.float32), *rows])
+    columns = pd.Index(["mains", *names], tupleize_cols=False)
+    times = times_of(slots, period, zone)
+    return pd.DataFrame(in_slots(values, stretches, slots), times, columns, copy=False)
 
 
 def in_slots(values: Watts, stretches: Sequence[Stretch], slots: Slots) -> Watts:
+    """Look up rows, given one for each slot of the stretches. Slots in a gap get NaN."""
     if not stretches:
         return np.full((len(slots), values.shape[1]), np.nan, np.float32)
     is_one_run = len(stretches) == 1 and len(slots) == len(values)
@@ -176,7 +198,7 @@ def in_slots(values: Watts, stretches: Sequence[Stretch], slots: Slots) -> Watts
 
 
 def slots_of(index: pd.Index, period: float) -> Slots:
-    return _nanoseconds(index) // round(period * 1e9) if len(index) else np.empty(0, np.int64)
+    return nanoseconds(index) // round(period * 1e9) if len(index) else np.empty(0, np.int64)
 
 
 def times_of(slots: Slots, period: float, zone: tzinfo | None) -> pd.DatetimeIndex:
@@ -197,7 +219,7 @@ def _in_parts(readings: pd.Series, period: float) -> list[pd.Series]:
     """Cut between slots, so that working on each needs little memory."""
     if len(readings) <= ROWS_AT_ONCE or not readings.index.is_monotonic_increasing:
         return [readings]
-    times, step = _nanoseconds(readings.index), round(period * 1e9)
+    times, step = nanoseconds(readings.index), round(period * 1e9)
     cuts = np.searchsorted(times, times[::ROWS_AT_ONCE] // step * step)
     return [readings.iloc[first:last] for first, last in pairwise([*cuts, len(times)])]
 
@@ -216,7 +238,7 @@ def _slot_means(readings: pd.Series, period: float) -> tuple[Slots, Watts]:
     return slots, (totals / np.diff(firsts, append=len(watts))).astype(np.float32)
 
 
-def _nanoseconds(index: pd.DatetimeIndex) -> NDArray[np.int64]:
+def nanoseconds(index: pd.DatetimeIndex) -> NDArray[np.int64]:
     return (index if index.unit == "ns" else index.as_unit("ns")).asi8
 
 

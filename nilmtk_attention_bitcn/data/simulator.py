@@ -7,6 +7,8 @@ import pandas as pd
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from nilmtk_attention_bitcn.errors import InputError
+
 DAY = 86_400
 
 Seconds = NDArray[np.float64]
@@ -23,7 +25,7 @@ def simulate_home(seed: int = 0, *, days: int = 7, period: int = 6) -> pd.DataFr
     noisy, and rows are missing where the logger was down.
     """
     if days < 1 or period < 1:
-        raise ValueError(f"days and period must be at least 1, not {days} and {period}.")
+        raise InputError(f"days and period must be at least 1, not {days} and {period}.")
     rng = np.random.default_rng(seed)
     meters = {
         "fridge": _fridge(rng, days),

@@ -1,18 +1,11 @@
 """From the `device` option, which is in PyTorch's words, to a Keras device."""
 
 import sys
-from dataclasses import dataclass
 
 import keras
 import numpy as np
 
-
-@dataclass(frozen=True)
-class Hardware:
-    """Where and how a model computes. It is not saved with the model."""
-
-    device: str = "cpu:0"
-    mixed_precision: bool = False
+from nilmtk_attention_bitcn.errors import InputError
 
 
 def choose_device(wanted: str | None) -> str:
@@ -23,8 +16,8 @@ def choose_device(wanted: str | None) -> str:
         return "cpu:0"
     number = int(str(wanted).partition(":")[2] or 0)
     if number >= len(gpus):
-        raise ValueError(
-            f"device={wanted!r} is not there: {keras.backend.backend()} sees {len(gpus)} GPUs. "
+        raise InputError(
+            f"The device {wanted!r} is not there: {keras.backend.backend()} sees {len(gpus)} GPUs. "
             "The [gpu] extra installs CUDA for TensorFlow."
         )
     return f"gpu:{number}"
@@ -35,6 +28,6 @@ def _check_backend_can_run() -> None:
     if keras.backend.backend() == "tensorflow" and np.__version__.startswith("1."):
         version = sys.modules["tensorflow"].__version__
         if tuple(map(int, version.split(".")[:2])) >= (2, 22):
-            raise RuntimeError(
+            raise ImportError(
                 f'TensorFlow {version} crashes with NumPy 1. Run pip install "tensorflow<2.22".'
             )

@@ -1,43 +1,49 @@
-"""One model's whole life on plain pandas objects: fit, predict, save and load."""
+"""Training a model, on plain pandas objects."""
 
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
 
-import keras
+import numpy as np
 import pandas as pd
-from tqdm.auto import tqdm
 
+from nilmtk_attention_bitcn.appliances import Name
 from nilmtk_attention_bitcn.config import Options
-from nilmtk_attention_bitcn.data import replay, series
+from nilmtk_attention_bitcn.data import replay
 from nilmtk_attention_bitcn.data.footprints import Footprint
-from nilmtk_attention_bitcn.data.houses import House, hold_out
-from nilmtk_attention_bitcn.data.profiles import Profile, thresholds
+from nilmtk_attention_bitcn.data.holdout import hold_out
+from nilmtk_attention_bitcn.data.houses import House
+from nilmtk_attention_bitcn.data.profiles import thresholds
+from nilmtk_attention_bitcn.data.runs import runs_table
 from nilmtk_attention_bitcn.data.series import Stretch
 from nilmtk_attention_bitcn.engine import preparation, saving
-from nilmtk_attention_bitcn.engine.blueprint import Blueprint, plan
-from nilmtk_attention_bitcn.engine.devices import Hardware, choose_device
-from nilmtk_attention_bitcn.engine.model import Model
-from nilmtk_attention_bitcn.engine.predictor import Predictor, check_known, name_the_never_on
+from nilmtk_attention_bitcn.engine.conformance import reach_fault
+from nilmtk_attention_bitcn.engine.devices import choose_device
+from nilmtk_attention_bitcn.engine.model import Model, columns_of
 from nilmtk_attention_bitcn.engine.schedule import schedule
-from nilmtk_attention_bitcn.engine.training import train, undone_on_failure
-from nilmtk_attention_bitcn.networks.base import Network
-from nilmtk_attention_bitcn.recipes import RECIPES, Recipe
+from nilmtk_attention_bitcn.engine.spec import ModelSpec
+from nilmtk_attention_bitcn.engine.training import Trainer
+from nilmtk_attention_bitcn.errors import InputError
+from nilmtk_attention_bitcn.files import PathName
+from nilmtk_attention_bitcn.networks.base import Network, as_network
 
 
 class Estimator:
-    """Trains any network, and estimates from the mains what each appliance used."""
+    """Trains a `Model`, and estimates with it what each appliance used.
+
+    Args:
+        network: the trunk to train, such as `AttentionBiTCNNetwork()`.
+        options: those of docs/options.md.
+    """
 
     def __init__(self, network: Network, options: Options | None = None) -> None:
-        self.network, self.options = network, options or Options()
+        self.network, self.options = as_network(network), options or Options()
         self.device = choose_device(self.options.device)
-        self._hardware = Hardware(self.device, self.options.mixed_precision)
-        self.validation_errors: list[float] = []
+        self.trained: Model | None = None
+        self.trainer: Trainer | None = None
         self.should_stop = False
         """Set during a fit, this ends it after the present step, with the best weights so far."""
-        self._model: Model | None = None
         self._earlier_chunks: list[Stretch] = []
         if self.options.pretrained_model_path:
             self.load(self.options.pretrained_model_path)
@@ -47,184 +53,146 @@ class Estimator:
             warnings.warn(f"These options have no effect here: {', '.join(idle)}.", stacklevel=3)
 
     @property
-    def is_trained(self) -> bool:
-        return self._model is not None
-
-    @property
     def model(self) -> Model:
-        if self._model is None:
+        if self.trained is None:
             raise RuntimeError(
                 "The model is not trained. Fit it on data that has usable rows, or load a saved "
                 "one with pretrained_model_path."
             )
-        return self._model
+        return self.trained
 
-    @property
-    def blueprint(self) -> Blueprint:
-        return self.model.blueprint
+    def fit(
+        self, houses: Sequence[House], validation: Sequence[House] = (), period: float | None = None
+    ) -> None:
+        """Train, going on from any earlier fit.
 
-    @property
-    def recipe(self) -> Recipe:
-        """The options', unless a loaded model was made under the other."""
-        asked = self.options.recipe or "default"
-        recipe = RECIPES[asked] if isinstance(asked, str) else asked
-        made_under = self.blueprint.recipe if self.is_trained else recipe.name
-        recipe = recipe if recipe.name == made_under else RECIPES[made_under]
-        return replace(recipe, n_epochs=self.network.paper_epochs) if recipe.is_paper else recipe
-
-    def fit(self, houses: Sequence[House], validation: Sequence[House] = ()) -> None:
-        """Train, going on from any earlier fit. Without `validation`, rows are held out."""
-        preparation.check_houses(houses, "training")
-        preparation.check_houses(validation, "validation")
-        period = self._period(houses)
-        if period is None or not any(house.has_readings for house in houses):
-            raise ValueError(
+        Args:
+            houses: those to train on.
+            validation: those that choose the epoch. Without any, rows are held out.
+            period: seconds a sample, for a new model. The coarsest house's by default.
+        """
+        period, names = self._period(houses, period), self._names(houses)
+        if period is None or not any(house.has_labels for house in houses):
+            raise InputError(
                 "There are no usable rows to train on: no house has both appliance readings and "
                 "enough mains readings to show a sample period."
             )
-        profiles = self._profiles(houses)
-        names = [profile.name for profile in profiles]
-        by_house = preparation.usable_stretches(houses, names, period, "training")
-        stretches = [stretch for house in by_house for stretch in house]
-        profiles = preparation.updated_profiles(profiles, stretches, self.options, self.recipe)
-        if validation:
-            others = preparation.usable_stretches(validation, names, period, "validation")
-            held_out = [stretch for house in others for stretch in house]
-            by_house += others
-        else:
+        by_house = preparation.usable_stretches(houses, period, names, "training")
+        others = preparation.usable_stretches(validation, period, names, "validation")
+        training, held_out = ([s for house in each for s in house] for each in (by_house, others))
+        spec = self._spec(houses, period, names, training, is_all=True)
+        if not validation:
             fraction = self.options.validation_fraction
-            stretches, held_out = hold_out(by_house, fraction, thresholds(profiles))
+            training, held_out = hold_out(by_house, fraction, thresholds(spec.profiles))
         if self.options.n_epochs != 0:
-            self._train(houses, period, profiles, stretches, held_out, chunk_rows=None)
-            self._finish(by_house)
-            name_the_never_on(self.blueprint.profiles)
+            self._train(spec, [*by_house, *others], training, held_out)
+            self.model.warn_of_the_never_on()
 
     def fit_chunk(self, houses: Sequence[House]) -> None:
-        """Train briefly on one chunk of a larger data set. An empty chunk is skipped."""
-        preparation.check_houses(houses, "training")
-        period = self._period(houses)
-        if period is None:
+        """Train briefly on `houses`, one chunk of a larger data set. An empty chunk is skipped."""
+        if (period := self._period(houses)) is None:
             return
-        profiles = self._profiles(houses)
-        names = [profile.name for profile in profiles]
-        by_house = [house.stretches(names, period, "the chunk") for house in houses]
-        chunk = [stretch for house in by_house for stretch in house]
-        if not chunk:
-            return
-        stretches = [*(each.widened(len(names)) for each in self._earlier_chunks), *chunk]
-        profiles = preparation.updated_profiles(profiles, stretches, self.options, self.recipe)
-        self._train(houses, period, profiles, stretches, [], chunk_rows=sum(map(len, chunk)))
-        self._earlier_chunks = replay.remembered(stretches, self.blueprint.steps_trained)
-        self._finish(by_house)
-
-    @property
-    def predictor(self) -> Predictor:
-        return Predictor(self.model.runtime, self.options.appliances)
+        names = self._names(houses)
+        by_house = [preparation.labelled_stretches(house, period, names) for house in houses]
+        if chunk := [stretch for house in by_house for stretch in house]:
+            stretches = [*(each.widened(len(names)) for each in self._earlier_chunks), *chunk]
+            spec = self._spec(houses, period, names, stretches, is_all=False)
+            self._train(spec, by_house, stretches, [], chunk_rows=sum(map(len, chunk)))
+            self._earlier_chunks = replay.remembered(stretches, self.model.spec.steps_trained)
 
     def predict(self, mains: pd.Series) -> pd.DataFrame:
-        """Watts on the input's index, a column an appliance. NaN inside long gaps."""
-        return self.predictor.predict(mains)
+        """Watts on the index of `mains`, a column an appliance. NaN inside long gaps."""
+        return self.model.predict([mains], self.options.appliances)[0]
 
     def states(self, mains: pd.Series) -> pd.DataFrame:
-        return self.predictor.states(mains)
+        """Whether each appliance is on, at its learned threshold. NA inside long gaps."""
+        watts, limits = (
+            self.predict(mains),
+            {p.name: p.state_threshold for p in self.model.spec.profiles},
+        )
+        return (
+            (watts >= np.array([limits[n] for n in watts], "f4"))
+            .astype("boolean")
+            .mask(watts.isna())
+        )
 
     def runs(self, mains: pd.Series) -> pd.DataFrame:
-        return self.predictor.runs(mains)
+        """A row for each spell in which an appliance is on: appliance, start, end, energy_kwh."""
+        spec, house = self.model.spec, House.of(mains)
+        runs = runs_table(self.model.estimate([house])[0], spec.profiles, spec.period, house.zone)
+        wanted = self.options.appliances or spec.appliances
+        return runs[runs["appliance"].isin(wanted)].reset_index(drop=True)
 
-    def has_seen(self, mains: pd.Series) -> bool:
-        """Whether the model trained or validated on an hour or more of these readings."""
-        if not self.is_trained:
-            return False
-        stretches = series.to_stretches(mains, self.blueprint.period)
-        return any(footprint.is_in(stretches) for footprint in self.blueprint.footprints)
+    def save(self, folder: PathName) -> None:
+        self.model.save(folder)
 
-    def save(self, folder: str | PathLike[str]) -> None:
-        saving.save(self.model, Path(folder).expanduser())
-
-    def load(self, folder: str | PathLike[str]) -> None:
-        with keras.device(self.device):
-            model = saving.load(folder, self._hardware)
-        if not self.network.is_variant_of(model.blueprint.network):
-            raise ValueError(
-                f"The model in {folder} is another network: {model.blueprint.network}. "
+    def load(self, folder: PathName) -> None:
+        model = Model.load(folder, self.device)
+        if not self.network.is_variant_of(model.spec.network):
+            raise InputError(
+                f"The model in {folder} is another network: {str(model.spec.network)[:200]}. "
                 "Load it with the class that saved it."
             )
-        self._model, self._earlier_chunks = model, []
+        self.trained, self.trainer, self._earlier_chunks = model, None, []
 
-    def _period(self, houses: Sequence[House]) -> float | None:
-        return self.blueprint.period if self.is_trained else preparation.common_period(houses)
+    def _period(self, houses: Sequence[House], wanted: float | None = None) -> float | None:
+        """The model's, or else the coarsest house's, which all can be resampled to."""
+        periods = (house.period for house in houses if house.period and house.has_labels)
+        return self.trained.spec.period if self.trained else wanted or max(periods, default=None)
 
-    def _profiles(self, houses: Sequence[House]) -> tuple[Profile, ...]:
-        """Those of the known appliances, then blank ones for any that are new."""
-        known = {each.name: each for each in self.blueprint.profiles} if self.is_trained else {}
-        names = dict.fromkeys([*known, *(name for house in houses for name in house.appliances)])
-        check_known(self.options.appliances or [], list(names))
-        return tuple(known.get(name, Profile(name)) for name in names)
+    def _names(self, houses: Sequence[House]) -> list[Name]:
+        known = self.trained.spec.appliances if self.trained else []
+        names = [*dict.fromkeys([*known, *(name for each in houses for name in each.appliances)])]
+        columns_of(self.options.appliances or [], names)
+        return names
 
-    def _train(
+    def _spec(
         self,
         houses: Sequence[House],
         period: float,
-        profiles: tuple[Profile, ...],
+        names: Sequence[Name],
+        stretches: Sequence[Stretch],
+        is_all: bool,
+    ) -> ModelSpec:
+        if self.trained:
+            return preparation.with_profiles(self.trained.spec, names, stretches, self.options)
+        spec = preparation.new_spec(self.network, self.options, period, stretches, is_all)
+        if not (spec.network.is_built_in() or spec.slides) and (fault := reach_fault(spec.network)):
+            warnings.warn(f"{fault} Until then, estimates depend on the tiles.", stacklevel=3)
+        column = next(house.mains[0].column for house in houses if house.has_labels)
+        spec = replace(spec, mains_column=column)
+        return preparation.with_profiles(spec, names, stretches, self.options)
+
+    def _train(
+        self,
+        spec: ModelSpec,
+        by_house: Sequence[Sequence[Stretch]],
         training: Sequence[Stretch],
         validation: Sequence[Stretch],
-        *,
-        chunk_rows: int | None,
+        chunk_rows: int = 0,
     ) -> None:
-        options, recipe, is_chunk = self.options, self.recipe, chunk_rows is not None
-        with keras.device(self.device), undone_on_failure(self._model):
-            if self._model is None:
-                mains = next(house.mains for house in houses if house.has_readings)
-                blueprint = replace(
-                    plan(self.network, options, recipe, period),
-                    mains_column=preparation.column_name(mains),
-                    mains=preparation.mains_z_score(training, options),
-                    profiles=profiles,
-                )
-                model = Model(blueprint, options.seed, self._hardware)
-            else:
-                training = preparation.with_own_labels(self._model, training)
-                model = self._model.with_profiles(profiles, options.seed)
-            rows = chunk_rows or sum(map(len, training))
-            steps = schedule(model.blueprint, options, recipe, rows, chunk=is_chunk)
-            with tqdm(
-                desc=f"Training with {keras.backend.backend()} on {self.device}",
-                total=steps.steps,
-                unit="step",
-                mininterval=1,
-                leave=not is_chunk,
-                disable=not options.verbose,
-            ) as bar:
-                errors = train(
-                    model,
-                    training,
-                    validation,
-                    recipe,
-                    steps,
-                    options.seed,
-                    bar,
-                    lambda: self.should_stop,
-                )
-        self._model, self.validation_errors = model, errors
-
-    def _finish(self, by_house: Sequence[Sequence[Stretch]]) -> None:
-        blueprint = self.blueprint
-        new = [Footprint.of(house, blueprint.period) for house in by_house if house]
-        footprints = tuple(dict.fromkeys([*blueprint.footprints, *new]))
-        self.model.blueprint = replace(blueprint, footprints=footprints)
+        trainer, earlier = self.trainer, self.trained
+        if not (trainer and earlier and earlier.spec.appliances == spec.appliances):
+            trainer = Trainer(spec, self.options, self.device)
+        new = [Footprint.of(house, spec.period) for house in by_house if house]
+        spec = replace(spec, footprints=tuple(dict.fromkeys([*spec.footprints, *new])))
+        trainer.start_from(spec, earlier.weights if earlier else {})
+        training = preparation.with_own_labels(earlier, training) if earlier else training
+        rows = chunk_rows or sum(map(len, training))
+        steps = schedule(spec, self.options, rows, chunk=bool(chunk_rows))
+        self.trained = trainer.fit(training, validation, steps, lambda: self.should_stop)
+        self.trainer = trainer
         if self.options.save_model_path:
-            self.save(self.options.save_model_path)
+            self.trained.save(self.options.save_model_path)
 
     def _idle_options(self) -> list[str]:
-        options = self.options
-        windowed = self.blueprint.window if self.is_trained else options.windowed
-        idle = ["samples_per_step"] if windowed else ["batch_size"]
-        if self.is_trained or not self.recipe.is_paper:
+        options, spec = self.options, self.trained.spec if self.trained else None
+        windowed = bool(spec.window if spec else options.windowed)
+        idle = ["samples_per_step" if windowed else "batch_size"]
+        if spec or options.chosen_recipe.head != "z-score":
             idle += ["mains_mean", "mains_std", "appliance_params"]
-        if self.is_trained:
+        if spec:
             idle += ["sequence_length", "lookahead", "filters"]
-            idle += ["windowed"] * (options.windowed != bool(windowed))
-            idle += ["recipe"] * (
-                getattr(options.recipe, "name", options.recipe) != self.recipe.name
-            )
-        return options.given(*idle)
+            idle += [] if options.windowed == windowed else ["windowed"]
+            idle += [] if options.recipe in (spec.recipe, spec.recipe.name) else ["recipe"]
+        return [name for name in idle if getattr(options, name) not in (None, {})]

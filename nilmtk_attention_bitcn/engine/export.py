@@ -11,38 +11,57 @@ from typing import Any
 import keras
 import numpy as np
 
-from nilmtk_attention_bitcn.appliances import as_text
+from nilmtk_attention_bitcn.engine.keras_model import KerasModel
 from nilmtk_attention_bitcn.engine.model import Model
-from nilmtk_attention_bitcn.networks.graph import Graph
-from nilmtk_attention_bitcn.networks.layers import Ops, Tensor
+from nilmtk_attention_bitcn.engine.onnx.building import answer_in_graph, checked_runtime
+from nilmtk_attention_bitcn.engine.onnx.graph import Graph
+from nilmtk_attention_bitcn.errors import InputError
+from nilmtk_attention_bitcn.files import PathName, check_destination, write
+from nilmtk_attention_bitcn.networks.base import Tensor
+from nilmtk_attention_bitcn.networks.floors import trim
+from nilmtk_attention_bitcn.networks.layers import Ops
+
+LONGEST_TILE = 2**20
 
 
-def interface(model: Model, tile: int) -> dict[str, Any]:
-    """What the file's user must know. The tile is made to suit the model."""
-    scope = model.blueprint.scope
-    return {
-        "period_seconds": scope.period,
-        "tile": 1 if scope.windowed else scope.whole(tile),
-        "margin": scope.reach,
-        "appliances": [as_text(profile.name) for profile in scope.profiles],
-    }
+def export(model: PathName, out: PathName, *, tile: int = 8192) -> dict[str, Any]:
+    """Write a model for another runtime, and return the period, tile, margin and appliances.
+
+    Args:
+        model: a saved model's folder, or a pretrained model's name.
+        out: a file that ends in `.onnx` or, for LiteRT, `.tflite`.
+        tile: about how many estimates one call gives.
+    """
+    path = check_destination(out, (".onnx", ".tflite"))
+    if not 1 <= tile <= LONGEST_TILE:
+        raise InputError(f"The tile must be from 1 to {LONGEST_TILE:,} samples, not {tile}.")
+    built = (loaded := Model.load(model)).on_keras()
+    tile = 1 if built.spec.slides else built.spec.whole_blocks(tile)
+    sizes = {"period_seconds": built.spec.period, "tile": tile, "margin": built.context}
+    facts = {**sizes, "appliances": loaded.columns}
+    write(
+        path, _onnx(built, tile, facts) if path.suffix.lower() == ".onnx" else _litert(built, tile)
+    )
+    return facts
 
 
-def to_onnx(model: Model, tile: int) -> bytes:
-    graph, count = Graph(model.blueprint.spare), len(model.blueprint.profiles)
-    length = tile + 2 * model.blueprint.reach
-    watts = _masked(graph, model.in_graph, graph.input("mains"), length, tile)
-    metadata = {key: json.dumps(value) for key, value in interface(model, tile).items()}
-    return graph.serialized(watts, {"mains": (1, length, 1), "watts": (1, tile, count)}, metadata)
+def _onnx(model: KerasModel, tile: int, facts: dict[str, Any]) -> bytes:
+    checked_runtime(model)
+    graph, length = Graph(model.spec.padded), tile + 2 * model.context
+    watts = _masked(
+        graph, lambda x: answer_in_graph(model, x)["watts"], graph.mains(), length, tile
+    )
+    metadata = {key: json.dumps(value) for key, value in facts.items()}
+    return graph.serialized({"watts": watts}, (1, length), (1, tile), metadata)
 
 
-def to_litert(model: Model, tile: int) -> bytes:
+def _litert(model: KerasModel, tile: int) -> bytes:
     if keras.backend.backend() != "tensorflow":
-        raise ValueError("Export to LiteRT needs TensorFlow. Unset KERAS_BACKEND.")
-    length = tile + 2 * model.blueprint.reach
+        raise InputError("Export to LiteRT needs TensorFlow. Unset KERAS_BACKEND.")
+    length = tile + 2 * model.context
     mains = keras.Input(batch_shape=(1, length, 1), name="mains")
     watts = _masked(
-        keras.ops, lambda x: model.blueprint.estimates(model.keras(x)), mains, length, tile
+        keras.ops, lambda x: trim(model(x)["watts"], model.spec.padded), mains, length, tile
     )
     signature = [keras.InputSpec(shape=mains.shape, dtype="float32", name="mains")]
     with TemporaryDirectory() as scratch, redirect_stdout(io.StringIO()):

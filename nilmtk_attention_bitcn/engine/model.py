@@ -1,146 +1,139 @@
-"""A blueprint with its weights."""
+"""A trained model, and the one path from a house's readings to watts."""
 
-import math
-from collections.abc import Collection, Mapping
-from dataclasses import replace
-from itertools import compress
-from typing import Any
+import json
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-import keras
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
-from nilmtk_attention_bitcn.appliances import Name
-from nilmtk_attention_bitcn.data.profiles import Profile
-from nilmtk_attention_bitcn.data.series import Watts
-from nilmtk_attention_bitcn.engine.blueprint import Blueprint
-from nilmtk_attention_bitcn.engine.devices import Hardware
-from nilmtk_attention_bitcn.engine.onnx_runtime import OnnxRuntime
-from nilmtk_attention_bitcn.engine.prediction import Runtime, Scope
-from nilmtk_attention_bitcn.networks.graph import Graph, ShortGraph, Symbol
-from nilmtk_attention_bitcn.networks.lowering import can_lower, lowered
+from nilmtk_attention_bitcn.appliances import Name, as_text
+from nilmtk_attention_bitcn.data import series
+from nilmtk_attention_bitcn.data.footprints import seen_slots
+from nilmtk_attention_bitcn.data.houses import House
+from nilmtk_attention_bitcn.data.series import Stretch
+from nilmtk_attention_bitcn.engine import presets, saving
+from nilmtk_attention_bitcn.engine.onnx import cache
+from nilmtk_attention_bitcn.engine.onnx.runtime import OnnxRuntime
+from nilmtk_attention_bitcn.engine.saving import Weights
+from nilmtk_attention_bitcn.engine.spec import ModelSpec
+from nilmtk_attention_bitcn.engine.tiling import Runtime, predict, split_like
+from nilmtk_attention_bitcn.errors import InputError, suggestion
+from nilmtk_attention_bitcn.files import PathName
+from nilmtk_attention_bitcn.networks.saved import SavedLayers
 
-Weights = Mapping[str, NDArray[np.float32]]
+if TYPE_CHECKING:
+    from nilmtk_attention_bitcn.engine.keras_model import KerasModel
 
 
+@dataclass(frozen=True, eq=False)
 class Model:
-    _runtime: Runtime | None
+    """A spec with its weights. It never changes, and starts Keras only when it must."""
 
-    def __init__(
-        self, blueprint: Blueprint, seed: int = 0, hardware: Hardware = Hardware()
-    ) -> None:
-        self.hardware = hardware
-        self.keras = blueprint.build(seed, hardware.mixed_precision)
-        self.keras.jit_compile = True
-        self.readout = self.keras.get_layer("readout")
-        self.blueprint = blueprint
+    spec: ModelSpec
+    weights: Weights = field(repr=False)
+    device: str = "cpu:0"
+    graphs: Sequence[bytes] = field(default=(), repr=False)
+    """Its ONNX form, where that has been made already."""
+    name: str = "the model"
+    card: dict[str, Any] | None = None
+    """A pretrained model's measured errors."""
+
+    @classmethod
+    def load(cls, source: PathName, device: str = "cpu:0") -> "Model":
+        """From a saved model's folder, or the name of a pretrained one."""
+        folder = presets.model_folder(source)
+        spec, weights = saving.load(folder)
+        digest, is_preset = saving.digest(folder), folder.parent == presets.PRETRAINED
+        card = json.loads((folder / presets.CARD).read_bytes()) if is_preset else None
+        # Only a graph that this package built is run: one in a stranger's folder is not.
+        file = folder / presets.GRAPHS if is_preset else cache.cache_file(digest)
+        model = cls(spec, weights, device, cache.read_graphs(file, digest), str(source), card)
+        if not model.graphs:
+            try:
+                runtime = model.runtime
+            except InputError as error:
+                raise saving.damaged(folder, error) from error
+            if isinstance(runtime, OnnxRuntime) and spec.network.is_built_in() and not is_preset:
+                cache.write_graphs(file, digest, runtime.graphs)
+        return model
+
+    def save(self, folder: PathName) -> None:
+        network = self.spec.network
+        if not network.is_built_in():
+            network = SavedLayers.of(network, self.on_keras().trunk) or network
+        saving.save(replace(self.spec, network=network), self.weights, Path(folder).expanduser())
 
     @property
-    def blueprint(self) -> Blueprint:
-        return self._blueprint
+    def columns(self) -> list[str]:
+        """Its appliances' names, as text."""
+        return [as_text(name) for name in self.spec.appliances]
 
-    @blueprint.setter
-    def blueprint(self, blueprint: Blueprint) -> None:
-        self._blueprint = blueprint
-        self.changed()
-        self.readout.set_profiles(blueprint.profiles)
+    def on_keras(self) -> "KerasModel":
+        from nilmtk_attention_bitcn.engine.keras_model import KerasModel
 
-    @property
+        return KerasModel(self.spec, self.device).take(self.spec, self.weights)
+
+    @cached_property
     def runtime(self) -> Runtime:
-        """What predicts with the present weights. Call `changed` after training them."""
-        if self._runtime is None:
-            uses_onnx = self.hardware.device.startswith("cpu") and can_lower(self.keras)
-            self._runtime = OnnxRuntime(*self.graphs()) if uses_onnx else KerasRuntime(self)
-        return self._runtime
+        if self.graphs and self.device.startswith("cpu"):
+            return OnnxRuntime(self.spec, self.graphs)
+        from nilmtk_attention_bitcn.engine.onnx.building import fastest_runtime
 
-    def changed(self) -> None:
-        self._runtime = None
+        return fastest_runtime(self.on_keras())
 
-    def graphs(self) -> list[bytes]:
-        """The model in ONNX, with its scope as metadata: for any tile, then for short stretches.
+    def estimate(self, houses: Sequence[House], output: str = "watts") -> list[list[Stretch]]:
+        """Each house's stretches, with one of the model's outputs for their appliances."""
+        self.warn_of_the_never_on()
+        by_house = [house.stretches(self.spec.period) for house in houses]
+        stretches = [stretch for each in by_house for stretch in each]
+        parts = iter(split_like(predict(self.runtime, stretches, output), stretches))
+        return [[Stretch(s.start, s.mains, next(parts)) for s in each] for each in by_house]
 
-        There is no second where it would need as much context as the first.
-        """
-        blueprint = self.blueprint
-        graphs = [self._serialized(Graph(blueprint.spare), blueprint.scope)]
-        unsettled = max(1, blueprint.input_reach - blueprint.input_ahead)
-        if unsettled < blueprint.spare and not blueprint.window:
-            scope = replace(blueprint.scope, reach=blueprint.input_reach + unsettled)
-            graphs.append(self._serialized(ShortGraph(blueprint.spare, unsettled), scope))
-        return graphs
+    def predict(
+        self, meters: Sequence[pd.Series], names: Sequence[Name] | None = None
+    ) -> list[pd.DataFrame]:
+        """For each mains, the watts of these appliances or all, on its index. NaN in long gaps."""
+        columns = columns_of(names or self.spec.appliances, self.spec.appliances)
+        labels = pd.Index(names or self.spec.appliances, tupleize_cols=False)
+        tables = []
+        for mains, parts in zip(meters, self.estimate([*map(House.of, meters)]), strict=True):
+            watts = np.concatenate(
+                [np.empty((0, len(labels)), np.float32)]
+                + [each.appliances.take(columns, axis=1) for each in parts]
+            )
+            watts = series.in_slots(watts, parts, series.slots_of(mains.index, self.spec.period))
+            tables.append(pd.DataFrame(watts, mains.index, labels.view(), copy=False))
+        return tables
 
-    def in_graph(self, mains: Symbol) -> Symbol:
-        """The ONNX form of `blueprint.estimates(keras(mains))`."""
-        outputs = mains.graph.having_spent(lowered(self.keras, mains), self.blueprint.spare)
-        return replace(outputs[..., : len(self.blueprint.profiles)], spent=0)
+    def warn_of_the_never_on(self) -> None:
+        if names := [each.name for each in self.spec.profiles if not each.was_on]:
+            warnings.warn(f"Never on in training, so estimated at 0 W: {names}.", stacklevel=1)
 
-    def weights(self) -> Weights:
-        """A copy of what was learned, by layer and name."""
-        return {name: np.array(variable.numpy()) for name, variable in self._learned().items()}
-
-    def set_weights(self, weights: Weights) -> None:
-        variables = self._learned()
-        if {name: each.shape for name, each in weights.items()} != {
-            name: tuple(each.shape) for name, each in variables.items()
-        }:
-            raise ValueError("the weights do not fit the network")
-        for name, variable in variables.items():
-            variable.assign(weights[name])
-        self.changed()
-
-    def with_profiles(self, profiles: tuple[Profile, ...], seed: int) -> "Model":
-        """This model if the appliances are the same, or else a copy with heads for the new ones."""
-        blueprint = replace(self.blueprint, profiles=profiles)
-        if len(profiles) == len(self.blueprint.profiles):
-            self.blueprint = blueprint
-            return self
-        grown = Model(blueprint, seed, self.hardware)
-        weights = grown.weights()
-        for name, learned in self.weights().items():
-            weights[name][..., : learned.shape[-1]] = learned
-        grown.set_weights(weights)
-        return grown
-
-    def keeping(self, names: Collection[Name]) -> "Model":
-        """A copy with the heads of these appliances alone."""
-        is_kept = np.array([profile.name in names for profile in self.blueprint.profiles])
-        profiles = tuple(compress(self.blueprint.profiles, is_kept))
-        smaller = Model(replace(self.blueprint, profiles=profiles), hardware=self.hardware)
-        weights = dict(self.weights())
-        for name in ("head.kernel", "head.bias"):
-            channels_each = weights[name].shape[-1] // len(is_kept)
-            weights[name] = weights[name][..., is_kept.repeat(channels_each)]
-        smaller.set_weights(weights)
-        return smaller
-
-    def _serialized(self, graph: Graph, scope: Scope) -> bytes:
-        estimates, count = self.in_graph(graph.input("mains")), len(scope.profiles)
-        shapes: dict[str, Any] = {"mains": ("tile", "seen", 1), "watts": ("tile", "kept", count)}
-        return graph.serialized(estimates, shapes, {"scope": scope.to_json()})
-
-    def _learned(self) -> dict[str, keras.Variable]:
-        return {
-            f"{layer.name}.{variable.name}": variable
-            for layer in self.keras.layers
-            if layer is not self.readout
-            for variable in layer.weights
-        }
+    def seen_slots(self, house: House) -> list[range]:
+        """The spans of this house that the model trained or validated on."""
+        return seen_slots(self.spec.footprints, house, self.spec.period)
 
 
-class KerasRuntime:
-    """Prediction on a GPU, and for a network with a layer that has no ONNX form."""
+def model_for(source: PathName | None, period: float | None) -> Model:
+    """This model or else a pretrained one, for readings at this period. It is loaded once."""
+    source = source or presets.preset_for(period)
+    model = _loaded(str(source), saving.digest(presets.model_folder(source)))
+    series.check_period(period, model.spec.period)
+    return model
 
-    tile, threads, for_short = 262_144, 1, None
 
-    def __init__(self, model: Model) -> None:
-        self._model, self.scope = model, model.blueprint.scope
+def columns_of(wanted: Sequence[Name], known: Sequence[Name]) -> list[int]:
+    for name in wanted:
+        if name not in known:
+            raise InputError(f"The model has no appliance {name!r}. {suggestion(name, known)}")
+    return [known.index(name) for name in wanted]
 
-    def __call__(self, tiles: Watts) -> Watts:
-        """Each new shape is compiled, so tiles are lengthened to one of a few."""
-        scope = self.scope
-        kept = tiles.shape[1] - 2 * scope.reach
-        longer = 1 if scope.windowed else scope.whole(8 ** max(4, math.ceil(math.log2(kept) / 3)))
-        tiles = np.pad(tiles, ((0, 0), (0, longer - kept)), "edge")
-        with keras.device(self._model.hardware.device):
-            outputs = self._model.keras.predict_on_batch(tiles[..., None])
-        return self._model.blueprint.estimates(outputs)[:, :kept]
+
+@lru_cache(maxsize=8)
+def _loaded(source: str, digest: str) -> Model:
+    return Model.load(source)

@@ -1,79 +1,90 @@
-"""From the houses given to a fit, to the stretches and profiles that training needs."""
+"""From the houses given to a fit, to the spec and the stretches that training needs."""
 
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from nilmtk_attention_bitcn.appliances import Name
-from nilmtk_attention_bitcn.config import Options
+from nilmtk_attention_bitcn.config import Options, ZScore
 from nilmtk_attention_bitcn.data.houses import House
-from nilmtk_attention_bitcn.data.profiles import Profile, ZScore
-from nilmtk_attention_bitcn.data.series import Stretch, known, sample_period
+from nilmtk_attention_bitcn.data.profiles import Profile, z_score_of
+from nilmtk_attention_bitcn.data.series import Stretch
 from nilmtk_attention_bitcn.engine.model import Model
-from nilmtk_attention_bitcn.engine.prediction import predict, split_like
-from nilmtk_attention_bitcn.recipes import Recipe
+from nilmtk_attention_bitcn.engine.sizing import plan
+from nilmtk_attention_bitcn.engine.spec import ModelSpec
+from nilmtk_attention_bitcn.engine.tiling import predict, split_like
+from nilmtk_attention_bitcn.errors import InputError
+from nilmtk_attention_bitcn.networks.base import Network
+
+SHORT_RECORDING = 14 * 86_400
+"""Seconds. A network that sees much of such a recording at once learns it by heart."""
+
+SHORTEST_CONTEXT = 241
+"""In samples, and in minutes."""
 
 
-def check_houses(houses: Sequence[House], role: str) -> None:
-    for number, house in enumerate(houses, start=1):
-        house.check(_house_label(role, number, len(houses)))
-
-
-def common_period(houses: Sequence[House]) -> float | None:
-    """The coarsest house's, which all can be resampled to. None if no house shows one."""
-    periods = [sample_period(known(house.mains).index) for house in houses if house.has_readings]
-    return max(filter(None, periods), default=None)
+def labelled_stretches(house: House, period: float, names: Sequence[Name]) -> list[Stretch]:
+    """The parts where the mains and at least one of the named appliances were metered."""
+    parts = []
+    for stretch in house.stretches(period, names):
+        if (metered := np.asarray(~np.isnan(stretch.appliances).all(axis=1))).any():
+            parts.append(
+                stretch.cut(int(metered.argmax()), len(metered) - int(metered[::-1].argmax()))
+            )
+    return parts
 
 
 def usable_stretches(
-    houses: Sequence[House], names: Sequence[Name], period: float, role: str
+    houses: Sequence[House], period: float, names: Sequence[Name], role: str
 ) -> list[list[Stretch]]:
     """The stretches of each house that has readings. A house that is left out is named."""
     usable = []
     for number, house in enumerate(houses, start=1):
-        label = _house_label(role, number, len(houses))
-        if not house.has_readings:
+        label = f"{role} house {number} of {len(houses)}"
+        if not house.has_labels:
             warnings.warn(f"Left out {label}: it has no usable rows.", stacklevel=2)
-        elif stretches := house.stretches(names, period, label):
+        elif stretches := labelled_stretches(house, period, names):
             usable.append(stretches)
         else:
-            raise ValueError(
+            first, last = house.table(period).index[[0, -1]]
+            raise InputError(
                 f"The mains and the appliances of {label} share no timestamps: the mains runs "
-                f"from {house.mains.first_valid_index()} to {house.mains.last_valid_index()}."
+                f"from {first} to {last}."
             )
     return usable
 
 
-def _house_label(role: str, number: int, count: int) -> str:
-    return f"the {role} house" if count == 1 else f"{role} house {number} of the {count} given"
-
-
-def column_name(mains: pd.Series) -> tuple[str, ...]:
-    parts = mains.name if isinstance(mains.name, tuple) else (mains.name,)
-    return tuple(str(part) for part in parts if part is not None)
-
-
-def mains_z_score(stretches: Sequence[Stretch], options: Options) -> ZScore:
-    learned = ZScore.learn([stretch.mains for stretch in stretches])
+def new_spec(
+    network: Network, options: Options, period: float, stretches: Sequence[Stretch], is_all: bool
+) -> ModelSpec:
+    """For a model that has not trained yet. `is_all` says that no more chunks will come."""
+    rows, appliances = sum(map(len, stretches)), stretches[0].appliances.shape[1]
+    is_short = is_all and rows * period < SHORT_RECORDING and not options.windowed
+    is_short &= options.chosen_recipe.fits_data
+    longest = max(SHORTEST_CONTEXT, int(SHORTEST_CONTEXT * 60 / period), rows // 12)
+    spec = plan(network, options, period, longest if is_short else 0)
+    if is_short and spec.recipe.pasted_runs:
+        # With traces swapped, it cannot rely on which appliances happened to run together.
+        recipe = replace(spec.recipe, pasted_runs=min(1, 4 / appliances), swapped_share=0.5)
+        spec = replace(spec, recipe=recipe)
+    learned = z_score_of([stretch.mains for stretch in stretches])
     mean = learned.mean if options.mains_mean is None else options.mains_mean
-    return ZScore(float(mean), float(options.mains_std or learned.std))
+    return replace(spec, mains=ZScore(mean, options.mains_std or learned.std))
 
 
-def updated_profiles(
-    profiles: Sequence[Profile], stretches: Sequence[Stretch], options: Options, recipe: Recipe
-) -> tuple[Profile, ...]:
-    updated = []
-    for column, profile in enumerate(profiles):
-        new = profile.updated(
-            [stretch.appliances[:, column] for stretch in stretches], recipe.caution
-        )
-        if not profile.was_on and (given := (options.appliance_params or {}).get(profile.name)):
-            new = replace(new, z_score=ZScore(float(given["mean"]), float(given["std"])))
-        updated.append(new)
-    return tuple(updated)
+def with_profiles(
+    spec: ModelSpec, names: Sequence[Name], stretches: Sequence[Stretch], options: Options
+) -> ModelSpec:
+    """The spec with what these stretches show of each appliance, known or new."""
+    known, profiles = dict(zip(spec.appliances, spec.profiles, strict=True)), []
+    for column, name in enumerate(names):
+        old = known.get(name, Profile(name))
+        new = old.updated([each.appliances[:, column] for each in stretches], spec.recipe.caution)
+        given = None if old.was_on else (options.appliance_params or {}).get(name)
+        profiles.append(replace(new, z_score=given or new.z_score))
+    return replace(spec, profiles=tuple(profiles))
 
 
 def with_own_labels(model: Model, stretches: Sequence[Stretch]) -> list[Stretch]:
@@ -82,18 +93,11 @@ def with_own_labels(model: Model, stretches: Sequence[Stretch]) -> list[Stretch]
     All appliances share one trunk, so one that had no loss would drift as the others train.
     """
     unmetered = np.all([np.isnan(each.appliances).all(axis=0) for each in stretches], axis=0)
-    columns = [
-        column
-        for column, profile in enumerate(model.blueprint.profiles)
-        if profile.was_on and unmetered[column]
-    ]
+    columns = [n for n, each in enumerate(model.spec.profiles) if each.was_on and unmetered[n]]
     if not columns:
         return list(stretches)
-    labelled = []
-    for stretch, own in zip(
-        stretches, split_like(predict(model.runtime, stretches), stretches), strict=True
-    ):
-        labels = stretch.appliances.copy()
-        labels[:, columns] = own[:, columns]
-        labelled.append(replace(stretch, appliances=labels))
+    labelled = [replace(each, appliances=each.appliances.copy()) for each in stretches]
+    estimates = split_like(predict(model.runtime, stretches), stretches)
+    for stretch, own in zip(labelled, estimates, strict=True):
+        stretch.appliances[:, columns] = own[:, columns]
     return labelled

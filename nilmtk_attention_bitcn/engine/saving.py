@@ -1,123 +1,134 @@
-"""A saved model: a folder with a JSON blueprint, and the weights file that it names.
+"""A saved model: a folder with a JSON spec, and the weights file that it names.
 
-The weights are written first, under a name made from their checksum, and the blueprint is then
-replaced in one step. Whenever a save is cut short, the blueprint names weights that are whole.
+The weights are written first, under a name made from their checksum, and the spec is then replaced
+in one step. Whenever a save is cut short, the spec names weights that are whole.
 """
 
 import hashlib
 import io
 import json
 import re
-from dataclasses import asdict
-from os import PathLike
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
-from nilmtk_attention_bitcn.data.footprints import Footprint
-from nilmtk_attention_bitcn.data.profiles import Profile, ZScore
-from nilmtk_attention_bitcn.engine.blueprint import Blueprint
-from nilmtk_attention_bitcn.engine.devices import Hardware
-from nilmtk_attention_bitcn.engine.locations import MANIFEST, model_folder
-from nilmtk_attention_bitcn.engine.model import Model
-from nilmtk_attention_bitcn.files import replacing
+from nilmtk_attention_bitcn.engine.spec import ModelSpec
+from nilmtk_attention_bitcn.errors import InputError
+from nilmtk_attention_bitcn.files import check_writable, write
 from nilmtk_attention_bitcn.networks.base import Network
+from nilmtk_attention_bitcn.recipes import PAPER, Recipe
 
-FORMAT = "nilmtk-attention-bitcn"
-VERSION = 3
-"""Version 1 had no footprints, and version 2 no limits on looking ahead."""
+Weights = Mapping[str, NDArray[np.float32]]
+
+FORMAT, MANIFEST, VERSION = "nilmtk-attention-bitcn", "attention-bitcn.json", 4
+
+_DEFAULT_UP_TO_3 = Recipe(
+    "default", "gated", True, 16, "muon", 0.002, True, 1, True, 2, 0.5, 0.25, 0, 4, 200, 0.6
+)
+"""Formats 1 to 3 saved only the recipe's name."""
 
 
-def save(model: Model, folder: Path) -> None:
+def save(spec: ModelSpec, weights: Weights, folder: Path) -> None:
     check_can_save(folder)
-    earlier = _earlier_weights(folder)
-    archive = io.BytesIO()
-    np.savez(archive, **model.weights())  # type: ignore[arg-type]
-    weights = _weights_path(folder, archive.getvalue())
-    blueprint = asdict(model.blueprint)
-    blueprint["network"] = {"type": type(model.blueprint.network).__name__, **blueprint["network"]}
-    manifest = {"format": FORMAT, "version": VERSION, "weights": weights.name, **blueprint}
-    with replacing(weights) as draft:
-        draft.write_bytes(archive.getvalue())
-    with replacing(folder / MANIFEST) as draft:
-        draft.write_text(json.dumps(manifest, indent=2, allow_nan=False) + "\n", encoding="utf-8")
-    if earlier and earlier != weights:
-        earlier.unlink(missing_ok=True)
+    archive, manifest = io.BytesIO(), folder / MANIFEST
+    np.savez(archive, **weights)  # type: ignore[arg-type]
+    name, fields = _weights_name(archive.getvalue()), asdict(spec)
+    fields["network"] = {"type": type(spec.network).__name__, **fields["network"]}
+    fields = {"format": FORMAT, "version": VERSION, "weights": name, **fields}
+    text = json.dumps(fields, indent=2, allow_nan=False, default=np.generic.item) + "\n"
+    earlier = re.findall(r'"(weights-\w{16}\.npz)"', _text(manifest))[:1]
+    write(folder / name, archive.getvalue(), like=folder / earlier[0] if earlier else None)
+    write(manifest, text)
+    for each in {*earlier} - {name}:
+        (folder / each).unlink(missing_ok=True)
 
 
 def check_can_save(folder: Path) -> None:
     """Refuse a place that cannot take a model, or where another program's file would be lost."""
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not nearest.is_dir():
-        raise NotADirectoryError(f"A model is saved as a folder, but {nearest} is a file.")
-    if (folder / MANIFEST).exists() and FORMAT.encode() not in (folder / MANIFEST).read_bytes():
+    check_writable(folder)
+    if (folder / MANIFEST).exists() and FORMAT not in _text(folder / MANIFEST):
         raise FileExistsError(f"{folder / MANIFEST} is not a model's. Save to another folder.")
 
 
-def load(source: str | PathLike[str], hardware: Hardware = Hardware()) -> Model:
+def load(folder: Path) -> tuple[ModelSpec, Weights]:
     """Only JSON and plain arrays are read, so a model from a stranger runs no code."""
-    folder = model_folder(source)
-    manifest = _read_manifest(folder)
+    saved = _manifest(folder)
+    if (kind := saved["network"]["type"]) not in Network.by_name:
+        raise InputError(
+            f"The model in {folder} needs the code of its network, {kind}, which has layers of "
+            f"its own. Import it first, or give `network='module.{kind}'`."
+        )
     try:
-        weights = folder / Path(manifest.pop("weights")).name
-        content = weights.read_bytes()
-        if _weights_path(folder, content) != weights:
-            raise ValueError(f"{weights.name} does not match its checksum")
-        model = Model(_blueprint(manifest), hardware=hardware)
-        model.set_weights(dict(np.load(io.BytesIO(content), allow_pickle=False)))
-    except (ArithmeticError, AttributeError, LookupError, OSError, TypeError, ValueError) as error:
-        cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
-        raise ValueError(f"The model in {folder} is damaged: {cause}.") from error
-    return model
+        content = (folder / Path(saved["weights"]).name).read_bytes()
+        if _weights_name(content) != saved["weights"]:
+            raise ValueError(f"{saved['weights']} does not match its checksum")
+        weights = with_stable_names(np.load(io.BytesIO(content), allow_pickle=False).items())
+        saved = _migrated(saved) if saved["version"] < 4 else saved
+        return msgspec.convert(saved, ModelSpec, dec_hook=_network), weights
+    except (KeyError, OSError, TypeError, ValueError) as error:
+        raise damaged(folder, error) from error
 
 
-def _read_manifest(folder: Path) -> dict[str, Any]:
-    if not (folder / MANIFEST).is_file():
-        raise ValueError(f"{folder} is not a model of {FORMAT}: it has no {MANIFEST}.")
+def damaged(folder: Path, cause: object) -> InputError:
+    cause = f"{cause} is missing or unknown" if isinstance(cause, KeyError) else cause
+    return InputError(f"The model in {folder} is damaged: {cause}.")
+
+
+def digest(folder: Path) -> str:
+    """Changes whenever the saved model does, as its manifest has the checksum of its weights."""
+    return hashlib.sha256(_text(folder / MANIFEST).encode()).hexdigest()[:32]
+
+
+def with_stable_names(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """Keras numbers unnamed layers anew in each process, so repeats are counted in their order."""
+    named, counts = {}, Counter[str]()
+    for name, value in pairs:
+        counts[name := re.sub(r"_\d+(?=\.|$)", "", name)] += 1
+        named[name if counts[name] == 1 else f"{name}#{counts[name]}"] = value
+    return named
+
+
+def _manifest(folder: Path) -> dict[str, Any]:
     try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
+        saved = json.loads(_text(folder / MANIFEST) or "null")
     except ValueError as error:
-        raise ValueError(f"The model in {folder} is damaged: {MANIFEST} is not JSON.") from error
-    if not isinstance(manifest, dict) or manifest.pop("format", None) != FORMAT:
-        raise ValueError(f"{folder} is not a model of {FORMAT}: {MANIFEST} is something else.")
-    version = manifest.pop("version", None)
-    if not isinstance(version, int):
-        raise ValueError(f"The model in {folder} is damaged: it has no format version.")
-    if version > VERSION:
-        raise ValueError(
-            f"The model in {folder} is in a newer format ({version}) than this release reads "
-            f"({VERSION}). Upgrade {FORMAT}."
-        )
-    return manifest
+        raise damaged(folder, f"{MANIFEST} is not JSON") from error
+    match saved:
+        case {"format": "nilmtk-attention-bitcn", "version": int(version)} if version > VERSION:
+            raise InputError(
+                f"The model in {folder} is in a newer format ({version}) than this release reads "
+                f"({VERSION}). Upgrade {FORMAT}."
+            )
+        case {"format": "nilmtk-attention-bitcn", "version": int(), "network": {"type": str()}}:
+            return saved
+        case {"format": "nilmtk-attention-bitcn"}:
+            raise damaged(folder, "it has no format version or no network")
+    raise InputError(f"{folder} is not a model of {FORMAT}: it has no {MANIFEST} of its own.")
 
 
-def _blueprint(saved: dict[str, Any]) -> Blueprint:
-    network = _fields(saved["network"])
-    return Blueprint(
-        **_fields(
-            saved,
-            network=Network.by_name[network.pop("type")](**network),
-            mains=ZScore(**saved["mains"]),
-            profiles=[Profile.from_saved(each) for each in saved["profiles"]],
-            footprints=[Footprint(**each) for each in saved.get("footprints", [])],
-        )
-    )
+def _migrated(saved: dict[str, Any]) -> dict[str, Any]:
+    network, past, limit = saved["network"], saved["input_reach"], saved.get("most_input_ahead")
+    paper = replace(PAPER, n_epochs=Network.by_name[network["type"]].paper_epochs)
+    return saved | {
+        "network": network | {"max_future": network.get("most_ahead")},
+        "recipe": {"default": _DEFAULT_UP_TO_3, "paper": paper}[saved["recipe"]],
+        "inputs": {"past": past, "future": min(past - past % 2, past if limit is None else limit)},
+    }
 
 
-def _fields(saved: dict[str, Any], **rebuilt: Any) -> dict[str, Any]:
-    """A dataclass's arguments. JSON has lists where the dataclass had tuples."""
-    values = saved | rebuilt
-    return {key: tuple(each) if isinstance(each, list) else each for key, each in values.items()}
+def _network(_: type, saved: dict[str, Any]) -> Network:
+    return msgspec.convert(saved, Network.by_name[saved["type"]])
 
 
-def _weights_path(folder: Path, content: bytes) -> Path:
-    return folder / f"weights-{hashlib.sha256(content).hexdigest()[:16]}.npz"
+def _weights_name(content: bytes) -> str:
+    return f"weights-{hashlib.sha256(content).hexdigest()[:16]}.npz"
 
 
-def _earlier_weights(folder: Path) -> Path | None:
-    """The only file that a save may delete."""
-    if not (folder / MANIFEST).exists():
-        return None
-    named = re.search(rb'"(weights-[0-9a-f]{16}\.npz)"', (folder / MANIFEST).read_bytes())
-    return folder / named[1].decode() if named else None
+def _text(path: Path) -> str:
+    return path.read_text("utf-8-sig", "replace") if path.is_file() else ""

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from nilmtk_attention_bitcn.config import Options
 from nilmtk_attention_bitcn.data.crops import BatchShape
-from nilmtk_attention_bitcn.engine.blueprint import Blueprint, context_zoom
-from nilmtk_attention_bitcn.recipes import Recipe
+from nilmtk_attention_bitcn.engine.sizing import context_zoom
+from nilmtk_attention_bitcn.engine.spec import ModelSpec
 
 SAMPLES_A_STEP = 4096
 CROP = 1024
@@ -46,33 +46,31 @@ class Schedule:
         return not self.anneals or step >= 0.75 * self.steps
 
 
-def schedule(
-    blueprint: Blueprint, options: Options, recipe: Recipe, rows: int, *, chunk: bool
-) -> Schedule:
-    shape = batch_shape(blueprint, options)
+def schedule(spec: ModelSpec, options: Options, rows: int, *, chunk: bool) -> Schedule:
+    recipe, shape = spec.recipe, batch_shape(spec, options)
     one_pass = math.ceil(rows / (shape.crops * shape.scored))
     if chunk:
-        young = not recipe.is_paper and blueprint.steps_trained < FEWEST_STEPS
-        epochs, steps = 1, one_pass * (CHUNK_PASSES if young and not blueprint.window else 1)
+        young = recipe.fits_data and spec.steps_trained < FEWEST_STEPS
+        epochs, steps = 1, one_pass * (CHUNK_PASSES if young and not spec.window else 1)
     else:
-        literal = recipe.is_paper and blueprint.window
+        literal = spec.window and not recipe.fits_data
         steps = one_pass if literal else max(one_pass, SHORTEST_EPOCH)
         budget = min(max(PASSES * one_pass, FEWEST_STEPS), MOST_STEPS)
-        chosen = recipe.n_epochs if recipe.is_paper else max(1, budget // steps)
+        chosen = max(1, budget // steps) if recipe.fits_data else recipe.n_epochs
         epochs = options.n_epochs or chosen
     rate = options.learning_rate or recipe.learning_rate
     if recipe.anneals:
         # The more a model has learned, the less new data may overwrite.
-        rate /= math.sqrt(1 + blueprint.steps_trained / 1000)
-    return Schedule(shape, int(epochs), int(options.steps_per_epoch or steps), rate, recipe.anneals)
+        rate /= math.sqrt(1 + spec.steps_trained / 1000)
+    return Schedule(shape, epochs, options.steps_per_epoch or steps, rate, recipe.anneals)
 
 
-def batch_shape(blueprint: Blueprint, options: Options) -> BatchShape:
-    block = blueprint.network.block
-    if blueprint.window:
-        return BatchShape(int(options.batch_size or PAPER_BATCH), block, blueprint.reach)
-    zoom = 1 if blueprint.recipe == "paper" else context_zoom(blueprint.period)
-    samples = int(options.samples_per_step or SAMPLES_A_STEP)
+def batch_shape(spec: ModelSpec, options: Options) -> BatchShape:
+    block = spec.network.block
+    if spec.window:
+        return BatchShape(options.batch_size or PAPER_BATCH, block, spec.field.past)
+    zoom = context_zoom(spec.period) if spec.recipe.fits_data else 1
+    samples = options.samples_per_step or SAMPLES_A_STEP
     crops = max(1, round(samples / (CROP * zoom)))
     blocks = max(1, round(samples // crops / block))
-    return BatchShape(crops, blocks * block, blueprint.margin)
+    return BatchShape(crops, blocks * block, spec.cropped)

@@ -1,11 +1,12 @@
 """Estimates from readings as they come, equal to those of the whole recording."""
 
 from array import array
+from datetime import timedelta
 
 import numpy as np
 
 from nilmtk_attention_bitcn.data.series import bridged_slots, gap_slots
-from nilmtk_attention_bitcn.engine.prediction import Runtime, predict_part
+from nilmtk_attention_bitcn.engine.tiling import Runtime, predict_part
 
 Row = tuple[int, list[float]]
 """A slot, and its mains followed by its estimates."""
@@ -17,10 +18,12 @@ class SlotStream:
     """Keeps the slots that are not yet estimated, and the past that the model can see."""
 
     def __init__(self, runtime: Runtime) -> None:
-        self._runtime, self._scope = runtime, runtime.scope
+        self._runtime, self._spec = runtime, runtime.spec
         # One estimate costs nearly as much as many, so a sixth more delay buys much speed.
-        self._step = self._scope.whole(min(max(self._scope.ahead // 6, 1), LONGEST_STEP))
-        self.period = self._scope.period
+        self._step = self._spec.whole_blocks(
+            min(max(self._spec.field.future // 6, 1), LONGEST_STEP)
+        )
+        self.period = self._spec.period
         self._mains = array("f")
         self._first = self._done = 0
         self._open: int | None = None
@@ -29,23 +32,24 @@ class SlotStream:
     @property
     def delay(self) -> float:
         """The most seconds of readings from a slot's start to its estimate."""
-        return (self._scope.ahead + self._step) * self.period
+        return (self._spec.field.future + self._step) * self.period
 
-    def push(self, slot: int, watts: float) -> list[Row]:
-        """Slots must not fall."""
-        rows = []
-        if self._open is None:
+    def push(self, time: timedelta, watts: float) -> list[Row]:
+        """Take a reading, at a time since 1970. One that goes back starts a new recording."""
+        slot, rows = time // timedelta(seconds=self.period), []
+        if self._open is None or slot < self._open:
+            rows = self.finish()
             self._first = slot
         elif slot > self._open:
             missing = slot - self._open - 1
             if missing > bridged_slots(self.period):
-                nothing = [np.nan] * (1 + len(self._scope.profiles))
+                nothing = [np.nan] * (1 + len(self._spec.profiles))
                 gap = gap_slots(self._open + 1, slot, self.period)
                 rows = self.finish() + [(each, nothing) for each in gap]
                 self._first = slot
             else:
                 self._close_slot(1 + missing)
-                ready = len(self._mains) - self._done - self._scope.ahead
+                ready = len(self._mains) - self._done - self._spec.field.future
                 rows = self._estimate(ready - ready % self._step) if ready >= self._step else []
         self._open = slot
         self._total += float(np.float32(watts))
@@ -70,7 +74,7 @@ class SlotStream:
         watts = predict_part(self._runtime, mains, first, count)
         values = np.column_stack([mains[first : first + count], watts]).tolist()
         rows = list(enumerate(values, start=self._first + first))
-        forgotten = max(0, first + count - self._scope.reach)
+        forgotten = max(0, first + count - self._runtime.context)
         del self._mains[:forgotten]
         self._first += forgotten
         self._done += count - forgotten

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from nilmtk_attention_bitcn.errors import InputError
+
 UNITS = ("W", "kW", "Wh", "kWh")
 CHOICES = {
     "date_order": ("dmy", "mdy", "ymd"),
@@ -29,9 +31,21 @@ class Hints:
     end: str | None = None
 
     def __post_init__(self) -> None:
+        import pandas as pd  # Late, as `--help` imports this module.
+
+        from nilmtk_attention_bitcn.meters.zones import zone_named
+
         for name, choices in CHOICES.items():
             if getattr(self, name) not in (None, *choices):
-                raise ValueError(f"{name} must be one of {choices}, not {getattr(self, name)!r}.")
+                raise InputError(f"{name} must be one of {choices}, not {getattr(self, name)!r}.")
+        # A mistyped hint is one error at the start, and not one for each file of a fleet.
+        for unit in self.unit.values() if isinstance(self.unit, Mapping) else [self.unit or "W"]:
+            unit_named(unit)
+        if self.timezone:
+            zone_named(self.timezone)
+        for text in filter(None, (self.start, self.end)):
+            if pd.isna(pd.to_datetime(text, format="ISO8601", errors="coerce")):
+                raise InputError(f"Write {text!r} like 2026-03-09 or '2026-03-09 15:00'.")
 
     @property
     def mains_names(self) -> list[str]:
@@ -42,4 +56,4 @@ def unit_named(text: str) -> str:
     for unit in UNITS:
         if unit.lower() == text.strip().lower():
             return unit
-    raise ValueError(f"The unit must be one of {', '.join(UNITS)}, not {text!r}.")
+    raise InputError(f"The unit must be one of {', '.join(UNITS)}, not {text!r}.")

@@ -1,4 +1,4 @@
-"""The channels of a sheet: a column each, or in a long layout some of the rows each."""
+"""The fields of a sheet: a column each, or in a long layout some of the rows each."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from nilmtk_attention_bitcn.errors import InputError
 from nilmtk_attention_bitcn.meters import names, numbers
 from nilmtk_attention_bitcn.meters.sheet import Sheet, literal
 from nilmtk_attention_bitcn.meters.times import Clock, time_columns
@@ -23,31 +24,31 @@ _VALUES = {"state", "value", "reading", "mean"}
 
 
 @dataclass(frozen=True)
-class Channel:
+class Field:
     column: str
     unit: str | None
     rows: str = "true"
     """SQL for which rows are its own."""
 
 
-def find_channels(sheet: Sheet, clock: Clock) -> dict[str, Channel]:
+def find_fields(sheet: Sheet, clock: Clock) -> dict[str, Field]:
     others = [name for name in sheet.columns if name not in {*clock.columns, *time_columns(sheet)}]
     units = next((name for name in others if names.words(name)[:1] in (["unit"], ["units"])), None)
     others = [name for name in others if name != units and not _counts_rows(sheet, name)]
     labels = [name for name in others if _is_label(sheet, clock, name)]
     values = [name for name in others if name not in labels and _may_be_readings(sheet, name)]
     if not values:
-        raise ValueError(f"None of its columns holds readings as numbers: {_first_row(sheet)}.")
+        raise InputError(f"None of its columns holds readings as numbers: {_first_row(sheet)}.")
     keys = [*labels, *filter(None, [units])]
     if not keys:
-        return {name: Channel(name, names.unit_in(name)) for name in values}
+        return {name: Field(name, names.unit_in(name)) for name in values}
 
     timed = sheet.rows.filter(numbers.has_digits_sql(clock.text))
     found = timed.project(", ".join(map(sheet.text, keys))).distinct().fetchall()
     groups = pd.DataFrame(found, columns=keys, dtype=object).sort_values(keys)
     groups = groups[groups[units].notna() | groups[units].isna().all()] if units else groups
     varying = [key for key in labels if groups[key].nunique() > 1]
-    channels: dict[str, Channel] = {}
+    fields: dict[str, Field] = {}
     for group in groups.to_dict("records"):
         rows = " AND ".join(f"{sheet.text(key)} = {literal(group[key])}" for key in varying)
         for column in values:
@@ -56,18 +57,18 @@ def find_channels(sheet: Sheet, clock: Clock) -> dict[str, Channel]:
             name = " ".join(parts + [column] * (len(values) > 1 or not parts))
             stated = units and group[units] and (names.unit_in(group[units]) or names.OTHER)
             unit = names.unit_in(column) or stated or names.unit_in(name)
-            if channels.setdefault(name, Channel(column, unit, rows or "true")).unit != unit:
-                raise ValueError(f"The unit of {name!r} changes within the file.")
-    return channels
+            if fields.setdefault(name, Field(column, unit, rows or "true")).unit != unit:
+                raise InputError(f"The unit of {name!r} changes within the file.")
+    return fields
 
 
 def load(
-    sheet: Sheet, clock: Clock, channels: Mapping[str, Channel], decimal: str
+    sheet: Sheet, clock: Clock, fields: Mapping[str, Field], decimal: str
 ) -> dict[str, pd.Series]:
-    """Each channel's numbers in the file's order, by the time as written. NaN is no reading."""
+    """Each field's numbers in the file's order, by the time as written. NaN is no reading."""
     loaded = {}
-    for rows in dict.fromkeys(channel.rows for channel in channels.values()):
-        together = {name: each for name, each in channels.items() if each.rows == rows}
+    for rows in dict.fromkeys(field.rows for field in fields.values()):
+        together = {name: each for name, each in fields.items() if each.rows == rows}
         times, *columns = _scan(sheet, clock, list(together.values()), decimal)
         index = pd.DatetimeIndex(times.view("M8[ns]"), copy=False)
         for name, values in zip(together, columns, strict=True):
@@ -75,27 +76,25 @@ def load(
     return loaded
 
 
-def _scan(
-    sheet: Sheet, clock: Clock, channels: Sequence[Channel], decimal: str
-) -> list[np.ndarray]:
+def _scan(sheet: Sheet, clock: Clock, fields: Sequence[Field], decimal: str) -> list[np.ndarray]:
     """Rows with no digits for a time, such as totals, are passed over. Other faults are errors."""
     cells, values, faults = [], [], []
-    for n, channel in enumerate(channels):
+    for n, field in enumerate(fields):
         # A counter's last digits would be lost in single precision.
-        precision = "DOUBLE" if channel.unit in ("Wh", "kWh") else "FLOAT"
-        number = numbers.number_sql(sheet, channel.column, decimal)
-        cells.append(f"{sheet.columns[channel.column]} AS raw{n}, {number} AS value{n}")
+        precision = "DOUBLE" if field.unit in ("Wh", "kWh") else "FLOAT"
+        number = numbers.number_sql(sheet, field.column, decimal)
+        cells.append(f"{sheet.columns[field.column]} AS raw{n}, {number} AS value{n}")
         values.append(f"coalesce(try_cast(value{n} AS {precision}), 'nan')")
         has_digits = numbers.has_digits_sql(f"raw{n}::VARCHAR")
         faults.append(
             f"WHEN value{n} IS NULL AND {has_digits} OR isinf(value{n}) "
             f"THEN format({_BAD_NUMBER}"
-            f", {literal(repr(channel.column))}, written, raw{n}, '{decimal}')"
+            f", {literal(repr(field.column))}, written, raw{n}, '{decimal}')"
         )
-    has_value = " OR ".join(f"value{n} IS NOT NULL" for n in range(len(channels)))
+    has_value = " OR ".join(f"value{n} IS NOT NULL" for n in range(len(fields)))
     is_sound = f"coalesce(time BETWEEN {EARLIEST} AND {LATEST}, false)"
     rows = (
-        sheet.rows.filter(channels[0].rows)
+        sheet.rows.filter(fields[0].rows)
         .project(f"{clock.microseconds} AS time, {clock.text} AS written, {', '.join(cells)}")
         .project(
             f"CASE WHEN {is_sound} THEN CASE {' '.join(faults)} END "
@@ -104,16 +103,16 @@ def _scan(
             f"CASE WHEN {is_sound} THEN time * 1000 ELSE 0 END, {', '.join(values)}"
         )
     )
-    parts: list[list[np.ndarray]] = [[] for _ in range(1 + len(channels))]
+    parts: list[list[np.ndarray]] = [[] for _ in range(1 + len(fields))]
     for batch in rows.to_arrow_reader(BATCH_ROWS):
         fault, *columns = batch.columns
         if fault.null_count < len(fault):
-            raise ValueError(f"{fault.drop_null()[0].as_py()}.")
+            raise InputError(f"{fault.drop_null()[0].as_py()}.")
         has_time = columns[0].to_numpy() > 0
         for part, column in zip(parts, columns, strict=True):
             part.append(column.to_numpy()[has_time])
     if not sum(map(len, parts[0])):
-        raise ValueError("It has no rows with a time.")
+        raise InputError("It has no rows with a time.")
     return [np.concatenate(parts.pop(0)) for _ in range(len(parts))]
 
 

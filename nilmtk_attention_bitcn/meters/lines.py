@@ -3,35 +3,57 @@
 import csv
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
-from itertools import chain
 from zoneinfo import ZoneInfo
 
+from nilmtk_attention_bitcn.errors import InputError
 from nilmtk_attention_bitcn.meters import names, zones
 from nilmtk_attention_bitcn.meters.hints import Hints, unit_named
 from nilmtk_attention_bitcn.meters.times import unix_scale
 
-
-def rows_of(lines: Iterable[str]) -> Iterator[list[str]]:
-    """A pipe cannot be sampled ahead, so the first line alone shows the separator."""
-    filled = (line.lstrip("\ufeff") for line in lines if line.strip())
-    first = next(filled, "")
-    separator = next((each for each in "\t;," if each in first), " ")
-    for line in chain([first] * bool(first), filled):
-        yield [cell.strip() for cell in next(csv.reader([line], delimiter=separator))]
+MOST_FAULTS_AT_THE_START = 20
+"""With more, and no reading yet, the input is not a stream of readings."""
 
 
-class LineReader:
-    """Is made from the first row: a header, or else a time and a power."""
+def readings_in(
+    lines: Iterable[str], hints: Hints, leave_out: Callable[[str], object]
+) -> Iterator[tuple[datetime, float]]:
+    """A time and watts for each line that has them. Any other is described to `leave_out`.
 
-    def __init__(self, first: list[str], hints: Hints) -> None:
-        self.has_header = not re.match(r"\d{4}", first[0])
-        header = first if self.has_header else ["time", "mains"]
+    A pipe cannot be sampled ahead, so the first line that makes sense shows the layout.
+    """
+    header, has_read, faults = None, False, []
+    for line in filter(None, (each.strip("\ufeff \r\n") for each in lines)):
+        try:
+            if not has_read and not re.search(r"\d{4}[-\d]{4}", line):
+                header = _Layout(line, hints, is_header=True)
+                continue
+            if header and not has_read and len(header.cells(line)) < 2:
+                header = None  # It was a banner.
+            layout = header or _Layout(line, hints, is_header=False)
+            yield layout.read(line)
+            header, has_read = layout, True
+        except (ArithmeticError, ValueError, csv.Error) as error:
+            leave_out(f"{line[:80]!r}: {error}")
+            faults += [] if has_read else [error]
+            if len(faults) > MOST_FAULTS_AT_THE_START:
+                break
+    if faults and not has_read:
+        raise InputError(str(faults[0]))
+
+
+class _Layout:
+    """Is made from one line: a header, or else a time and a power."""
+
+    def __init__(self, line: str, hints: Hints, is_header: bool) -> None:
+        self._separator = next((each for each in "\t;," if each in line), " ")
+        first = self.cells(line)
+        header = first if is_header else ["time", "mains"]
         if len(first) < 2 or len(header) != len(first):
-            raise ValueError(f"Expected a time and watts on each line, or a header, not {first}.")
+            raise InputError(f"Expected a time and watts on each line, or a header, not {first}.")
         if {"entity_id", "state"} <= {*header}:
-            raise ValueError("A stream is one meter's readings. For a history, use disaggregate.")
+            raise InputError("A stream is one meter's readings. For a history, use disaggregate.")
         time = names.find(hints.time, header) if hints.time else header[0]
         units = {name: names.unit_in(name) for name in header if name != time}
         mains = [names.find(name, list(units)) for name in hints.mains_names]
@@ -42,12 +64,17 @@ class LineReader:
         self._zone = ZoneInfo(zone) if isinstance(zone, str) else zone
         self._latest = -math.inf
 
-    def read(self, row: list[str]) -> tuple[datetime, float]:
+    def cells(self, line: str) -> list[str]:
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=self._separator))]
+
+    def read(self, line: str) -> tuple[datetime, float]:
         """The watts are NaN where a cell has no digits, as in `unavailable`."""
-        if len(row) <= max(self._time, *self._scales):
-            raise ValueError("It has too few cells.")
+        if len(row := self.cells(line)) <= max(self._time, *self._scales):
+            raise InputError("It has too few cells.")
         watts = sum(_number(row[column]) * scale for column, scale in self._scales.items())
-        return self._moment(row[self._time]), watts
+        if not 1980 <= (time := self._moment(row[self._time])).year < 2100:
+            raise InputError("The time is not in 1980 to 2099.")
+        return time, watts
 
     def _moment(self, text: str) -> datetime:
         if re.fullmatch(r"[\d.]+", text) and (scale := unix_scale(float(text))):
@@ -55,11 +82,13 @@ class LineReader:
         try:
             time = datetime.fromisoformat(text)
         except ValueError:
-            raise ValueError(f"{text!r} is neither an ISO time nor a Unix time.") from None
+            raise InputError(f"{text!r} is neither an ISO time nor a Unix time.") from None
         if time.tzinfo or not self._zone:
             return time.astimezone(self._zone) if self._zone else time
         time = time.replace(tzinfo=self._zone)
-        time = time.replace(fold=int(time.timestamp() < self._latest))  # The clocks went back.
+        time = time.replace(
+            fold=int(0 < self._latest - time.timestamp() <= 7200)
+        )  # Clocks go back.
         self._latest = time.timestamp()
         return time
 
@@ -70,7 +99,7 @@ def _scale(name: str, hints: Hints, named_unit: str | None) -> float:
         given = next((unit for each, unit in given.items() if names.matches(each, [name])), None)
     unit = unit_named(given) if given else named_unit
     if unit not in (None, "W", "kW") or names.is_energy(name, unit):
-        raise ValueError(f"A stream takes power, in W or kW, which {name!r} is not.")
+        raise InputError(f"A stream takes power, in W or kW, which {name!r} is not.")
     return 1000 if unit == "kW" else 1
 
 
@@ -80,4 +109,4 @@ def _number(cell: str) -> float:
     try:
         return float(cell)
     except ValueError:
-        raise ValueError(f"{cell!r} is not a number with a decimal point.") from None
+        raise InputError(f"{cell!r} is not a number with a decimal point.") from None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from nilmtk_attention_bitcn.config import suggestion
+from nilmtk_attention_bitcn.errors import InputError, suggestion
 
 OTHER = "other"
 """The unit of what is neither power nor energy."""
@@ -90,9 +90,9 @@ def matches(wanted: str, names: Sequence[str]) -> list[str]:
 def find(wanted: str, names: Sequence[str]) -> str:
     found = matches(wanted, names)
     if not found:
-        raise ValueError(f"There is no column {wanted!r}. {suggestion(wanted, names)}")
+        raise InputError(f"There is no column {wanted!r}. {suggestion(wanted, names)}")
     if len(found) > 1:
-        raise ValueError(f"{wanted!r} could be any of {found}. Give the whole name.")
+        raise InputError(f"{wanted!r} could be any of {found}. Give the whole name.")
     return found[0]
 
 
@@ -118,8 +118,8 @@ def find_mains(units: dict[str, str | None]) -> list[str]:
     chosen = [key for key in families if key[0] == best]
     chosen = [key for key in chosen if key in named_whole] or chosen
     if len(chosen) != 1 or (len(families[chosen[0]]) > 1 and not chosen[0][0][-1]):
-        raise ValueError(
+        raise InputError(
             f"Cannot tell which of {names or list(units)} is the power of the whole house. "
-            "Name it with --mains, once for each phase."
+            "Name it with `mains=COLUMN`, or name each of its phases."
         )
     return families[chosen[0]]

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from nilmtk_attention_bitcn.errors import InputError
 from nilmtk_attention_bitcn.meters.sheet import Sheet, literal
 
 _MARKS = {"point": (".", ","), "comma": (",", ".")}
@@ -30,9 +31,9 @@ def find_decimal(cells: pd.Series) -> str:
         # 1.234 beside 950 may be a thousand. With three decimals throughout it is not.
         has_small_whole = cells.str.fullmatch(r"-?[1-9]\d{1,2}").any()
         if has_small_whole or "," in marked.iloc[0]:
-            raise ValueError(
+            raise InputError(
                 f"{marked.iloc[0]!r} may have a decimal mark or a thousands mark. "
-                "Say which marks the decimals, with --decimal point or --decimal comma."
+                "Say which marks the decimals, with `decimal='point'` or `decimal='comma'`."
             )
     return max(fits, key=fits.__getitem__)
 

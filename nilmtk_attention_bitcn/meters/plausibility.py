@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from nilmtk_attention_bitcn.data.series import known
-from nilmtk_attention_bitcn.meters.readings import only_rises
+from nilmtk_attention_bitcn.data.houses import House
+from nilmtk_attention_bitcn.data.series import known, kwh
+from nilmtk_attention_bitcn.errors import InputError
+from nilmtk_attention_bitcn.meters.units import only_rises
 
 PLAUSIBLE_MEDIAN = (20, 50_000)
 """Of a house's power, in watts."""
@@ -13,15 +15,27 @@ MOST_RATIO = 50
 """Either way, between the mean of the mains and the mean that a model trained on."""
 
 
+def check_house(house: House, mains: pd.Series, period: float, usual_watts: float | None) -> None:
+    """`mains` is the house's at a model's period, and `usual_watts` the mean that it trained on."""
+    if not mains.count():
+        raise InputError("The mains has no readings.")
+    if house.exported_kwh > 0.01 * kwh(mains.sum(), period):
+        raise InputError(
+            f"The file shows {house.exported_kwh:.1f} kWh of solar export, so its import is not "
+            "what the house used. Name a column of the house's own use with `mains=COLUMN`."
+        )
+    check_suits_model(mains, usual_watts)
+
+
 def check_is_watts(mains: pd.Series, name: str) -> None:
     """For a column that names no unit."""
     check_is_consumption(mains)
     watts = known(mains).to_numpy()
     median = np.median(watts[watts != 0]) if watts.any() else 0
     if not PLAUSIBLE_MEDIAN[0] <= median <= PLAUSIBLE_MEDIAN[1]:
-        raise ValueError(
+        raise InputError(
             f"{name} names no unit, and its median of {median:g} is not like a house's watts. "
-            "Say what it is in, with --unit kW, W, kWh or Wh."
+            "Say what it is in, with `unit='kW'`, or W, kWh or Wh."
         )
 
 
@@ -33,37 +47,35 @@ def check_is_consumption(mains: pd.Series) -> None:
         and only_rises(watts, for_each_fall=20)
         and len(np.unique(watts[:10_000])) > 20
     ):
-        raise ValueError(
+        raise InputError(
             "The mains hardly ever falls, so it is a counter of energy and not a power. "
-            "Say so, with --unit kWh or --unit Wh."
+            "Read the file with `unit='kWh'` or `unit='Wh'`."
         )
     if len(watts) and (negative := (watts < -20).mean()) > 0.005:
-        raise ValueError(
+        raise InputError(
             f"The mains is negative {negative:.0%} of the time, as with solar export or a clamp "
             "that is the wrong way round. The models need what the house itself uses: add the "
-            "generation's column as a second --mains."
+            "generation's column as a second `mains=COLUMN`."
         )
     hours = mains.index[watts <= 0].hour
     days = mains.index[watts <= 0].normalize().nunique()
     if len(hours) > 0.05 * len(watts) and days > 1 and ((hours >= 7) & (hours < 19)).mean() > 0.95:
-        raise ValueError(
+        raise InputError(
             "The mains is 0 for much of the daytime, as the import of a house with solar export "
             "is. The models need what the house itself uses."
         )
 
 
-def check_suits_model(mains: pd.Series, usual_watts: float) -> None:
-    if not mains.count():
-        raise ValueError("The mains has no readings.")
+def check_suits_model(mains: pd.Series, usual_watts: float | None) -> None:
     check_is_consumption(mains)
     mean = float(mains.mean())
-    if not usual_watts / MOST_RATIO <= mean <= usual_watts * MOST_RATIO:
-        raise ValueError(
+    if usual_watts and not usual_watts / MOST_RATIO <= mean <= usual_watts * MOST_RATIO:
+        raise InputError(
             f"The mains averages {mean:,.1f} W, but the model trained on houses that average "
             f"{usual_watts:,.0f} W. "
             + (
-                "If it is in kilowatts, give --unit kW."
+                "If it is in kilowatts, give `unit='kW'` to read the file."
                 if mean < usual_watts
-                else "If watts were taken for kilowatts, give --unit W."
+                else "If watts were taken for kilowatts, give `unit='W'` to read the file."
             )
         )

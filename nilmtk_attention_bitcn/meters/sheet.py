@@ -10,6 +10,7 @@ from typing import Any
 import duckdb
 import pandas as pd
 
+from nilmtk_attention_bitcn.errors import InputError
 from nilmtk_attention_bitcn.meters.names import unit_in
 
 SAMPLE_ROWS = 5000
@@ -54,7 +55,10 @@ def is_parquet(path: Path) -> bool:
     return path.suffix.lower() in (".parquet", ".pq")
 
 
-def open_sheet(connection: Any, path: Path, encoding: str) -> Sheet:
+def open_sheet(connection: Any, path: Any, encoding: str) -> Sheet:
+    """Of a file, or of an Arrow table."""
+    if not isinstance(path, Path):
+        return _sheet(_numbered(connection.from_arrow(path)), path.column_names)
     pattern = glob.escape(str(path.absolute()))
     if is_parquet(path):
         rows = connection.read_parquet(pattern, hive_partitioning=False)
@@ -90,7 +94,7 @@ def _first_row_of_data(head: pd.DataFrame) -> int:
     timed = head.map(lambda cell: bool(re.match(_TIME_SHAPED, cell or ""))).astype(bool)
     if not timed.any(axis=None):
         first_lines = [[cell for cell in row if cell] for row in head[:2].to_numpy().tolist()]
-        raise ValueError(f"No row has a date and a time. It begins {str(first_lines)[:300]}.")
+        raise InputError(f"No row has a date and a time. It begins {str(first_lines)[:300]}.")
     in_column = timed[timed.sum().idxmax()]
     in_a_run = in_column[::-1].rolling(3, min_periods=1).min()[::-1]
     return int((in_a_run if in_a_run.any() else in_column).idxmax())
@@ -109,7 +113,7 @@ def _header(above: pd.DataFrame, data: pd.DataFrame) -> list[str]:
         ]
     last = max(number for number, name in enumerate(names) if name)
     if data.iloc[:, last + 1 :].notna().any(axis="columns").mean() > 0.05:
-        raise ValueError(
+        raise InputError(
             f"Its rows have more cells than the header {[*filter(None, names)]} has names. "
             "If commas both part the cells and mark decimals, save it with semicolons."
         )

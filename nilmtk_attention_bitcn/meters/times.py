@@ -6,6 +6,7 @@ from datetime import UTC, datetime, tzinfo
 
 import pandas as pd
 
+from nilmtk_attention_bitcn.errors import InputError
 from nilmtk_attention_bitcn.meters import names
 from nilmtk_attention_bitcn.meters.hints import Hints
 from nilmtk_attention_bitcn.meters.sheet import Sheet, literal
@@ -72,9 +73,9 @@ def find_clock(sheet: Sheet, hints: Hints) -> Clock:
     dates = [name for name in sheet.columns if _mostly(sheet, name, _DATE)]
     times = [name for name in sheet.columns if _mostly(sheet, name, _CLOCK)]
     if not dates or not set(found) & {*dates, *times}:
-        raise ValueError(
+        raise InputError(
             f"None of {found or list(sheet.columns)} holds dates and times. "
-            "Name the column with --time."
+            "Name the column with `time=COLUMN`."
         )
     return _written_clock(sheet, (dates[0], *times[:1]), hints)
 
@@ -159,15 +160,15 @@ def _date_order(sheet: Sheet, name: str, hints: Hints) -> str:
     possible = [order for order in days if days[order].notna().all()]
     if not possible:
         wrong = written[min(days.values(), key=lambda each: each.isna().sum()).isna()].min()
-        raise ValueError(f"The date {wrong!r} does not fit the order of the other dates.")
+        raise InputError(f"The date {wrong!r} does not fit the order of the other dates.")
     unbroken = [
         order for order in possible if not (days[order].sort_values().diff().dt.days > 1).any()
     ]
     for orders in (possible, unbroken):
         if orders and all(days[order].equals(days[orders[0]]) for order in orders):
             return orders[0]
-    raise ValueError(
+    raise InputError(
         f"The dates, such as {written.min()!r}, can be read in several orders. Say which, with "
-        + " or ".join(f"--date-order {order}" for order in possible)
+        + " or ".join(f"`date_order={order!r}`" for order in possible)
         + "."
     )

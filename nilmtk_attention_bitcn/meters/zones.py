@@ -2,24 +2,26 @@
 
 import re
 from datetime import tzinfo
+from functools import cache
 from zoneinfo import available_timezones
 
 import numpy as np
 import pandas as pd
 
-from nilmtk_attention_bitcn.config import suggestion
+from nilmtk_attention_bitcn.errors import InputError, suggestion
 
 Zone = str | tzinfo
 
 HOUR = np.timedelta64(1, "h")
 
 
+@cache
 def zone_named(name: str) -> str:
     known = {each.casefold(): each for each in available_timezones()}
     if name.casefold() not in known:
         hint = suggestion(name, known.values())
         hint = hint if hint.startswith("Did") else "One is 'Europe/London'."
-        raise ValueError(f"There is no time zone {name!r}. {hint}")
+        raise InputError(f"There is no time zone {name!r}. {hint}")
     return known[name.casefold()]
 
 
@@ -49,9 +51,9 @@ def localized(wall: pd.DatetimeIndex, zone: Zone) -> pd.DatetimeIndex:
         for each in (True, False)
     )
     if summer.hasnans:
-        raise ValueError(
+        raise InputError(
             f"There was no {doubtful[summer.isna()][0]} in {zone}: the clocks went forward. "
-            "If the file's times never change with the season, give --timezone UTC."
+            "If the file's times never change with the season, give `timezone='UTC'`."
         )
     first, second = np.minimum(summer.asi8, winter.asi8), np.maximum(summer.asi8, winter.asi8)
     instants, nights = times.asi8.copy(), doubtful.normalize()
@@ -78,9 +80,9 @@ def check_clocks_never_go_back(wall: pd.DatetimeIndex) -> None:
     for hour in hours:
         around = [count.get(hour + step * HOUR, 0) for step in (-1, 1)]
         if all(1.7 * each < count[hour] < 2.3 * each for each in around):
-            raise ValueError(
+            raise InputError(
                 f"The hour from {pd.Timestamp(hour)} comes twice, as when the clocks go back. "
-                "Name the zone, as in --timezone Europe/London."
+                "Name the zone, as in `timezone='Europe/London'`."
             )
 
 

@@ -3,18 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from keras import layers, ops
-
-from nilmtk_attention_bitcn.networks.base import Network, ResidualBlocks
-from nilmtk_attention_bitcn.networks.layers import (
-    DilatedConv,
-    LevelAttention,
-    Tensor,
-    batch_norm,
-    tanh_gelu,
-)
-
-ACTIVATIONS = {"gelu": tanh_gelu, "relu": ops.relu}
+from nilmtk_attention_bitcn.networks.base import Network, ResidualBlocks, Tensor
 
 
 @dataclass(frozen=True)
@@ -27,13 +16,27 @@ class AttentionBiTCNNetwork(ResidualBlocks):
     dropout: float = 0.3
     bypass: bool = True
     """Whether the blocks' outputs also go round the attention."""
-    most_ahead: int | None = None
+    max_future: int | None = None
 
     def __call__(self, x: Tensor) -> Tensor:
+        from keras import layers
+
+        from nilmtk_attention_bitcn.networks.layers import (
+            DilatedConv,
+            LevelAttention,
+            batch_norm,
+            tanh_gelu,
+        )
+
         x = layers.Dense(self.filters, name="stem")(x)
         levels = []
         for number, taps in enumerate(self.taps):
-            x = residual_block(x, taps, self.activation, name=f"block{number}")
+            y = x  # Two dilated convolutions, added to their input (eq. 7).
+            for unit in range(2):
+                y = DilatedConv(self.filters, taps, name=f"block{number}_conv{unit}")(y)
+                y = batch_norm(f"block{number}_norm{unit}")(y)
+                y = layers.Activation({"gelu": tanh_gelu, "relu": "relu"}[self.activation])(y)
+            x = x + y
             levels.append(x)
         if not self.heads:
             return layers.Concatenate()(levels)
@@ -50,13 +53,3 @@ class AttentionBiTCNNetwork(ResidualBlocks):
             and other.activation == self.activation
             and other.heads == self.heads
         )
-
-
-def residual_block(x: Tensor, taps: range, activation: str, *, name: str) -> Tensor:
-    """Two dilated convolutions that see past and future, added to their input (eq. 7)."""
-    y = x
-    for unit in range(2):
-        y = DilatedConv(x.shape[-1], taps, name=f"{name}_conv{unit}")(y)
-        y = batch_norm(f"{name}_norm{unit}")(y)
-        y = layers.Activation(ACTIVATIONS[activation])(y)
-    return x + y

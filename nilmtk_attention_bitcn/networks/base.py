@@ -1,17 +1,32 @@
-"""What the engine asks of a network."""
+"""What the engine asks of a network. Keras is imported only when one is built."""
 
 from abc import ABC, abstractmethod
-from dataclasses import replace
+from dataclasses import dataclass, is_dataclass, replace
 from itertools import accumulate
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from nilmtk_attention_bitcn.networks.layers import Tensor, causal, centred
+from nilmtk_attention_bitcn.config import imported
+from nilmtk_attention_bitcn.errors import InputError
+
+Tensor = Any
+"""Of Keras, shaped (batch, time, channels)."""
+
+
+@dataclass(frozen=True)
+class ReceptiveField:
+    """How many earlier and later samples an output may depend on."""
+
+    past: int
+    future: int
 
 
 class Network(ABC):
-    """A frozen dataclass of settings that builds a trunk. The settings are what is saved."""
+    """A frozen dataclass of settings that builds a trunk: see docs/networks.md.
+
+    A subclass needs `__call__` and `reach`. The `filters` option sets its field of that name.
+    """
 
     by_name: ClassVar[dict[str, type["Network"]]] = {}
 
@@ -19,14 +34,17 @@ class Network(ABC):
     """Whether the features are as long as the input. If not, they lose `reach` at each end."""
     paper_epochs: ClassVar[int] = 20
 
-    filters: int
-
     def __init_subclass__(cls) -> None:
+        known = Network.by_name.get(cls.__name__)
+        if known and known.is_built_in():
+            raise TypeError(
+                f"A saved model goes by its network's name, and {cls.__name__} is taken."
+            )
         Network.by_name[cls.__name__] = cls
 
     @abstractmethod
     def __call__(self, x: Tensor) -> Tensor:
-        """Features at each time step. Layers with weights are named: saves go by the names."""
+        """Apply Keras layers to `x`, and return the features of each time step."""
 
     @property
     @abstractmethod
@@ -39,52 +57,66 @@ class Network(ABC):
         return 1
 
     @property
-    def context(self) -> int:
-        """How many samples the features of one time step depend on."""
-        return self.block + 2 * self.reach
-
-    @abstractmethod
-    def reaching(self, reach: int) -> Self:
-        """The same network, seeing all that it can of `2 * reach + 1` samples."""
-
-    @property
-    def ahead(self) -> int:
+    def future(self) -> int:
         """How many later samples the features of one time step may depend on."""
         return self.block - 1 + self.reach
+
+    @property
+    def name(self) -> str:
+        return type(self).__name__
+
+    def reaching(self, reach: int) -> Self:
+        """The same network, as near as it can come to seeing `2 * reach + 1` samples."""
+        return self
 
     def looking_ahead(self, samples: int) -> Self:
         """The same network, as near as it can come to seeing no further ahead than this."""
         return self.reaching(samples // 2 if self.block > 1 else samples)
 
     def as_in_paper(self) -> Self:
+        """The same network at the size that the paper's recipe gives it."""
         return self
 
     def is_variant_of(self, other: "Network") -> bool:
         """Whether the two differ only in what options and data decide: their size."""
-        return type(self) is type(other)
+        return self.name == other.name
+
+    @classmethod
+    def is_built_in(cls) -> bool:
+        return cls.__module__.startswith(f"{__package__}.")
+
+
+def as_network(source: Any) -> Network:
+    """From a network, its class, a model class that has one, or the import path of any of them."""
+    found = imported(source) if isinstance(source, str) else source
+    found = getattr(found, "network", found)
+    found = found() if isinstance(found, type) and issubclass(found, Network) else found
+    if not (isinstance(found, Network) and is_dataclass(found)):
+        raise InputError(f"{source!r} must subclass Network, under @dataclass(frozen=True).")
+    return found
 
 
 class ResidualBlocks(Network):
     """A network with two convolutions of three taps at each dilation."""
 
     dilations: tuple[int, ...]
-    most_ahead: int | None
+    max_future: int | None
 
     @property
     def taps(self) -> list[range]:
-        """Of each block. The first ones see the future, until they have used up `most_ahead`."""
-        allowed = self.reach if self.most_ahead is None else self.most_ahead
+        """Of each block. The first ones see the future, until they have used up `max_future`."""
+        allowed = self.reach if self.max_future is None else self.max_future
         return [
             centred(dilation) if 2 * so_far <= allowed else causal(dilation)
             for dilation, so_far in zip(self.dilations, accumulate(self.dilations), strict=True)
         ]
 
     @property
-    def ahead(self) -> int:
+    def future(self) -> int:
         return 2 * sum(map(max, self.taps))
 
     def looking_ahead(self, samples: int) -> Self:
-        return replace(self, most_ahead=samples)  # type: ignore[type-var]
+        return replace(self, max_future=samples)  # type: ignore[type-var]
 
     @property
     def reach(self) -> int:
@@ -102,3 +134,13 @@ def growing_dilations(count: int, total: int, first: int = 1) -> tuple[int, ...]
         if dilations.sum() <= total:
             return tuple(dilations.tolist())
     return (1,) * count
+
+
+def centred(dilation: int) -> range:
+    return range(-dilation, dilation + 1, dilation)
+
+
+def causal(dilation: int) -> range:
+    """Taps that see no future, and no more of the past than centred ones."""
+    half = dilation // 2
+    return range(-2 * half, 1, half) if half else range(-1, 1)

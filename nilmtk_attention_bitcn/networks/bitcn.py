@@ -3,10 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from keras import layers
-
-from nilmtk_attention_bitcn.networks.base import ResidualBlocks
-from nilmtk_attention_bitcn.networks.layers import DilatedConv, Tensor, batch_norm
+from nilmtk_attention_bitcn.networks.base import ResidualBlocks, Tensor
 
 
 @dataclass(frozen=True)
@@ -14,9 +11,13 @@ class BitcnNetwork(ResidualBlocks):
     filters: int = 24
     dilations: tuple[int, ...] = (1, 2, 4, 8, 16, 32, 64, 128)
     dropout: float = 0.3
-    most_ahead: int | None = None
+    max_future: int | None = None
 
     def __call__(self, x: Tensor) -> Tensor:
+        from keras import layers
+
+        from nilmtk_attention_bitcn.networks.layers import DilatedConv, batch_norm
+
         x = layers.Dense(self.filters, name="stem")(x)
         skips = []
         for number, taps in enumerate(self.taps):

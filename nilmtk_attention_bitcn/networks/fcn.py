@@ -3,10 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from keras import layers
-
-from nilmtk_attention_bitcn.networks.base import Network, growing_dilations
-from nilmtk_attention_bitcn.networks.layers import DilatedConv, Tensor, centred
+from nilmtk_attention_bitcn.networks.base import Network, Tensor, centred, growing_dilations
 
 STEM_REACH = 4
 STEM_TAPS = range(-STEM_REACH, STEM_REACH + 1)
@@ -18,6 +15,10 @@ class FCNNetwork(Network):
     dilations: tuple[int, ...] = (2, 4, 8, 16, 32, 64, 128, 256)
 
     def __call__(self, x: Tensor) -> Tensor:
+        from keras import layers
+
+        from nilmtk_attention_bitcn.networks.layers import DilatedConv
+
         x = layers.ReLU()(DilatedConv(self.filters, STEM_TAPS, bias=True, name="stem")(x))
         for number, dilation in enumerate(self.dilations):
             x = DilatedConv(self.filters, centred(dilation), bias=True, name=f"conv{number}")(x)

@@ -6,20 +6,11 @@ from typing import Any
 import keras
 from keras import layers, ops
 
-Tensor = Any
+from nilmtk_attention_bitcn.networks.base import Tensor
+
 Shape = tuple[Any, ...]
 Ops = Any
 """`keras.ops`, or an ONNX `Graph`, which has some of the same names."""
-
-
-class Formula(layers.Layer):
-    """A layer that is written once, for Keras and for ONNX."""
-
-    def formula(self, ops: Ops, inputs: Any) -> Any:
-        raise NotImplementedError
-
-    def call(self, inputs: Any) -> Any:
-        return self.formula(ops, inputs)
 
 
 class DilatedConv(layers.Layer):
@@ -118,6 +109,31 @@ class LevelAttention(layers.Layer):
         return (*shapes[0][:-1], len(shapes) * self.heads * self.head_size)
 
 
+class Windows(layers.Layer):
+    """Cuts each crop into a batch of windows, so that each starts with an empty memory."""
+
+    def __init__(self, length: int) -> None:
+        super().__init__()
+        self.length = length
+
+    def call(self, x: Tensor) -> Tensor:
+        return ops.reshape(x, (-1, self.length, x.shape[-1]))
+
+    def compute_output_shape(self, shape: Shape) -> Shape:
+        return (None, self.length, shape[-1])
+
+
+class EndToEnd(layers.Layer):
+    """Lays windows end to end again, like the crops that they were cut from."""
+
+    def call(self, inputs: list[Tensor]) -> Tensor:
+        windows, crops = inputs
+        return ops.reshape(windows, (*ops.shape(crops)[:2], windows.shape[-1]))
+
+    def compute_output_shape(self, shapes: list[Shape]) -> Shape:
+        return (*shapes[1][:2], shapes[0][-1])
+
+
 def attend(
     ops: Ops,
     count: int,
@@ -134,16 +150,6 @@ def attend(
     if kept is not None:
         weights = [weight * kept[j] for j, weight in enumerate(weights)]
     return [sum(w * v[j] for j, w in enumerate(weights)) / total for v in values]
-
-
-def centred(dilation: int) -> range:
-    return range(-dilation, dilation + 1, dilation)
-
-
-def causal(dilation: int) -> range:
-    """Taps that see no future, and no more of the past than centred ones."""
-    half = dilation // 2
-    return range(-2 * half, 1, half) if half else range(-1, 1)
 
 
 def tanh_gelu(x: Tensor) -> Tensor:

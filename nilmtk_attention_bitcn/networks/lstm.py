@@ -3,10 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from keras import layers, ops
-
-from nilmtk_attention_bitcn.networks.base import Network
-from nilmtk_attention_bitcn.networks.layers import Shape, Tensor
+from nilmtk_attention_bitcn.networks.base import Network, Tensor
 
 
 @dataclass(frozen=True)
@@ -18,6 +15,10 @@ class LSTMNetwork(Network):
     bidirectional: bool = False
 
     def __call__(self, x: Tensor) -> Tensor:
+        from keras import layers, ops
+
+        from nilmtk_attention_bitcn.networks.layers import EndToEnd, Windows
+
         def memory(name: str, source: Tensor) -> Tensor:
             return layers.LSTM(self.filters, return_sequences=True, name=name)(source)
 
@@ -44,28 +45,3 @@ class LSTMNetwork(Network):
 
     def is_variant_of(self, other: Network) -> bool:
         return isinstance(other, LSTMNetwork) and other.bidirectional == self.bidirectional
-
-
-class Windows(layers.Layer):
-    """Cuts each crop into a batch of windows, so that each starts with an empty memory."""
-
-    def __init__(self, length: int) -> None:
-        super().__init__()
-        self.length = length
-
-    def call(self, x: Tensor) -> Tensor:
-        return ops.reshape(x, (-1, self.length, x.shape[-1]))
-
-    def compute_output_shape(self, shape: Shape) -> Shape:
-        return (None, self.length, shape[-1])
-
-
-class EndToEnd(layers.Layer):
-    """Lays windows end to end again, like the crops that they were cut from."""
-
-    def call(self, inputs: list[Tensor]) -> Tensor:
-        windows, crops = inputs
-        return ops.reshape(windows, (*ops.shape(crops)[:2], windows.shape[-1]))
-
-    def compute_output_shape(self, shapes: list[Shape]) -> Shape:
-        return (*shapes[1][:2], shapes[0][-1])

@@ -3,10 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from keras import layers
-
-from nilmtk_attention_bitcn.networks.base import Network
-from nilmtk_attention_bitcn.networks.layers import Tensor, ValidConv
+from nilmtk_attention_bitcn.networks.base import Network, Tensor
 
 CONVOLUTIONS = ((30, 10), (30, 8), (40, 6), (50, 5), (50, 5))
 """Filters and taps."""
@@ -26,6 +23,10 @@ class Seq2PointNetwork(Network):
     window: int = 99
 
     def __call__(self, x: Tensor) -> Tensor:
+        from keras import layers
+
+        from nilmtk_attention_bitcn.networks.layers import ValidConv
+
         shapes = [*CONVOLUTIONS, (self.filters, self.window - SPAN + 1)]
         for number, (filters, taps) in enumerate(shapes):
             x = layers.ReLU()(

@@ -7,13 +7,12 @@ import pandas as pd
 from nilmtk.disaggregate import Disaggregator
 
 from nilmtk_attention_bitcn.appliances import Name
-from nilmtk_attention_bitcn.report.scores import ALWAYS_OFF
 
 
 class AlwaysOff(Disaggregator):
-    """Says 0 W. Most appliances are mostly off, so its MAE is often hard to beat."""
+    """Says 0 W. Most appliances are mostly off, so this is hard to beat. It ignores `params`."""
 
-    MODEL_NAME = ALWAYS_OFF
+    MODEL_NAME = "Always off"
     chunk_wise_training = True
 
     def __init__(self, params: Mapping[str, Any] | None = None) -> None:

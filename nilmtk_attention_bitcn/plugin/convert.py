@@ -5,7 +5,6 @@ import shutil
 import tempfile
 from collections.abc import Callable, Collection
 from contextlib import closing
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +14,11 @@ from nilm_metadata import save_yaml_to_datastore
 from nilmtk.dataset_converters.redd.convert_redd import _convert
 from nilmtk.dataset_converters.ukdale.convert_ukdale import convert_ukdale
 from nilmtk.utils import get_datastore, get_module_directory
+from tables import HDF5ExtError
 
-from nilmtk_attention_bitcn.files import replacing
+from nilmtk_attention_bitcn.errors import InputError
+from nilmtk_attention_bitcn.files import PathName, check_writable, replacing
+from nilmtk_attention_bitcn.meters.hdf5 import open_data_set
 from nilmtk_attention_bitcn.plugin.hdf5 import PowerType, write_hdf5
 from nilmtk_attention_bitcn.plugin.quiet import quietly
 
@@ -25,36 +27,42 @@ SHARED_METADATA = ["dataset.yaml", "meter_devices.yaml"]
 
 
 def convert(
-    folder: str | PathLike[str],
-    out: str | PathLike[str],
+    folder: PathName,
+    out: PathName,
     *,
     houses: Collection[int] = (),
     timezone: str | None = None,
     mains_type: PowerType | None = None,
     overwrite: bool = False,
 ) -> list[int]:
-    """Convert these houses, or all that are there, and return their numbers.
+    """Make NILMTK HDF5, and return the numbers of the houses in it.
 
-    `timezone` and `mains_type` are for house tables. The downloads' metadata has their own.
+    Args:
+        folder: a download of REDD or UK-DALE, or tables named like `house1.parquet`.
+        out: the file to write.
+        houses: only these.
+        timezone: of house tables. A download's metadata has its own.
+        mains_type: "apparent" for house tables whose mains is in VA.
+        overwrite: whether to replace a file that exists.
     """
     folder, out = Path(folder), Path(out)
     if not folder.is_dir():
         raise FileNotFoundError(f"There is no folder {folder}.")
     if out.exists() and not (overwrite and out.is_file()):
-        raise FileExistsError(f"{out} exists. Choose another name, or ask to overwrite it.")
+        raise FileExistsError(f"{out} exists. Choose another name, or give `overwrite=True`.")
+    check_writable(out.parent)
     if tables := _numbered(folder, r"house[ _-]?(\d+)\.parquet"):
         chosen = _choose(tables, houses, folder)
         if out.resolve() in {path.resolve() for path in tables.values()}:
-            raise ValueError(f"{out} is one of the tables to convert.")
+            raise InputError(f"{out} is one of the tables to convert.")
         read = {number: _table(path) for number, path in chosen.items()}
         options: dict[str, Any] = {"timezone": timezone, "mains_type": mains_type or "active"}
-        with quietly():
-            write_hdf5(out, read, name=folder.resolve().name, overwrite=True, **options)
+        write_hdf5(out, read, name=folder.resolve().name, overwrite=True, **options)
         return list(chosen)
     if timezone or mains_type:
-        raise ValueError("A time zone and a mains type can be set for house tables only.")
+        raise InputError("A time zone and a mains type can be set for house tables only.")
     if folder.resolve() in out.resolve().parents:
-        raise ValueError(f"{out} is inside the download, which is never written to.")
+        raise InputError(f"{out} is inside the download, which is never written to.")
     inner = folder / "low_freq"
     return _convert_download(inner if inner.is_dir() else folder, out, houses)
 
@@ -63,11 +71,11 @@ def _table(path: Path) -> pd.DataFrame:
     try:
         table = pd.read_parquet(path)
     except (OSError, ValueError) as error:
-        raise ValueError(f"{path} cannot be read: {error}") from error
+        raise InputError(f"{path} cannot be read: {error}") from error
     table = table.rename(columns=lambda name: str(name).strip().lower())
     table = table.set_index("time") if "time" in table else table
     if not isinstance(table.index, pd.DatetimeIndex):
-        raise ValueError(f"{path} needs timestamps, as its index or in a column named 'time'.")
+        raise InputError(f"{path} needs timestamps, as its index or in a column named 'time'.")
     return table.dropna(how="all")
 
 
@@ -93,7 +101,19 @@ def _convert_download(folder: Path, out: Path, houses: Collection[int]) -> list[
             link.parent.mkdir(exist_ok=True)
             link.symlink_to(file.resolve())
         _run(_ukdale if is_ukdale else _redd, staging, draft, files)
+        _check_is_whole(draft, chosen)
     return list(chosen)
+
+
+def _check_is_whole(path: Path, houses: Collection[int]) -> None:
+    """PyTables says nothing when a write fails, so every meter is read back."""
+    try:
+        with open_data_set(path) as data:
+            for house in houses:
+                for number in data.houses[house]["elec_meters"]:
+                    data.meter(house, number).table.col("index")
+    except InputError as error:
+        raise OSError("it came out damaged, as when the disk is full") from error
 
 
 def _is_ukdale(folder: Path, houses: Collection[Path]) -> bool:
@@ -131,8 +151,10 @@ def _run(
             try:
                 pd.read_csv(file, sep=" ", header=None, dtype="float64")
             except ValueError as cause:
-                raise ValueError(f"{file} is damaged: {cause}") from error
+                raise InputError(f"{file} is damaged: {cause}") from error
         raise
+    except HDF5ExtError as error:
+        raise OSError("HDF5 failed, as it does when the disk is full") from error
 
 
 def _redd(staging: Path, out: Path) -> None:
@@ -161,7 +183,7 @@ def _numbered(folder: Path, pattern: str) -> dict[int, Path]:
     for path in sorted(folder.iterdir()):
         match = re.fullmatch(pattern, path.name, re.IGNORECASE)
         if match and found.setdefault(int(match[1]), path) != path:
-            raise ValueError(f"{found[int(match[1])]} and {path} are the same house.")
+            raise InputError(f"{found[int(match[1])]} and {path} are the same house.")
     return dict(sorted(found.items()))
 
 

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from os import PathLike
 from typing import Any, ClassVar
 
 import nilmtk.api
@@ -13,6 +12,8 @@ from nilmtk.disaggregate import Disaggregator
 
 from nilmtk_attention_bitcn.config import Options
 from nilmtk_attention_bitcn.engine.estimator import Estimator
+from nilmtk_attention_bitcn.engine.sizing import recipe_for
+from nilmtk_attention_bitcn.files import PathName
 from nilmtk_attention_bitcn.metrics import METRICS
 from nilmtk_attention_bitcn.networks.base import Network
 from nilmtk_attention_bitcn.plugin import frames
@@ -24,7 +25,11 @@ for _name, _metric in METRICS.items():
 
 
 class NeuralDisaggregator(Disaggregator):
-    """A subclass sets `MODEL_NAME` and `network`. docs/options.md lists the `params`."""
+    """A network as a NILMTK model. A subclass sets `MODEL_NAME` and `network`.
+
+    Args:
+        params: the options of docs/options.md, as a dictionary in nilmtk-contrib's style.
+    """
 
     MODEL_NAME: ClassVar[str]
     network: ClassVar[Network]
@@ -37,8 +42,9 @@ class NeuralDisaggregator(Disaggregator):
 
     @property
     def n_epochs(self) -> int:
-        asked = self.estimator.options.n_epochs
-        return self.estimator.recipe.n_epochs if asked is None else int(asked)
+        options, model = self.estimator.options, self.estimator.trained
+        recipe = model.spec.recipe if model else recipe_for(self.network, options)
+        return recipe.n_epochs if options.n_epochs is None else options.n_epochs
 
     @n_epochs.setter
     def n_epochs(self, epochs: int) -> None:
@@ -53,9 +59,13 @@ class NeuralDisaggregator(Disaggregator):
         validation: tuple[Sequence[Frame], ApplianceFrames] = ((), ()),
         **load_kwargs: Any,
     ) -> None:
-        """Train, going on from any earlier fit. With `current_epoch`, the frames are a chunk.
+        """Train, going on from any earlier fit.
 
-        `validation` is a pair like the first two arguments. Without it, rows are held out.
+        Args:
+            train_main: a frame of the mains for each house.
+            train_appliances: for each appliance, its name and a frame for each house.
+            current_epoch: given by the API when the frames are one chunk of many.
+            validation: a pair like the first two arguments. Without it, rows are held out.
         """
         houses = frames.to_houses(train_main, train_appliances, self._mains_column)
         if current_epoch is None:
@@ -66,8 +76,8 @@ class NeuralDisaggregator(Disaggregator):
             self.estimator.fit_chunk(houses)
 
     def disaggregate_chunk(self, test_mains: Sequence[Frame]) -> list[pd.DataFrame]:
-        """Watts for each frame, on its index: finite, and never negative."""
-        estimates = self.estimator.predictor.predict_each(self._mains(test_mains))
+        """Watts for each frame of `test_mains`, on its index: finite, and never negative."""
+        estimates = self.estimator.model.predict(self._mains(test_mains), self._options.appliances)
         gaps = [np.isnan(each.to_numpy()[:, 0]).sum() for each in estimates]
         if unknown := sum(gaps):
             warnings.warn(
@@ -84,15 +94,15 @@ class NeuralDisaggregator(Disaggregator):
         """For each frame, a table of runs: appliance, start, end and energy_kwh."""
         return [self.estimator.runs(mains) for mains in self._mains(test_mains)]
 
-    def save_model(self, folder_name: str | PathLike[str]) -> None:
+    def save_model(self, folder_name: PathName) -> None:
         self.estimator.save(folder_name)
 
-    def load_model(self, folder_name: str | PathLike[str]) -> None:
+    def load_model(self, folder_name: PathName) -> None:
         self.estimator.load(folder_name)
 
     @property
     def _mains_column(self) -> tuple[str, ...]:
-        return self.estimator.blueprint.mains_column if self.estimator.is_trained else ()
+        return self.estimator.model.spec.mains_column if self.estimator.trained else ()
 
     def _mains(self, test_mains: Sequence[Frame]) -> list[pd.Series]:
         frames.check_is_list(test_mains, "The mains")

@@ -8,8 +8,9 @@ import pandas as pd
 from nilmtk.measurement import PHYSICAL_QUANTITIES
 
 from nilmtk_attention_bitcn.appliances import Name
+from nilmtk_attention_bitcn.data.channels import Channel
 from nilmtk_attention_bitcn.data.houses import House
-from nilmtk_attention_bitcn.engine.preparation import column_name
+from nilmtk_attention_bitcn.errors import InputError
 
 Frame: TypeAlias = pd.DataFrame | pd.Series
 ApplianceFrames = Sequence[tuple[Name, Sequence[Frame]]]
@@ -26,18 +27,18 @@ def to_houses(
     for name, frames in appliances:
         check_is_list(frames, f"The readings of {name!r}")
         if names.count(name) > 1:
-            raise ValueError(f"{name!r} is given twice.")
+            raise InputError(f"{name!r} is given twice.")
         if len(frames) != len(mains):
-            raise ValueError(
+            raise InputError(
                 f"{name!r} has {len(frames)} frames for {len(mains)} houses. Give an empty or "
                 "all-NaN frame for a house that does not meter it."
             )
     houses = []
     for number, frame in enumerate(mains):
         meters = {name: _power(each[number], _columns(each[number])) for name, each in appliances}
-        houses.append(House(mains_power(frame, mains_column), meters))
-        if houses[-1].has_readings:
-            mains_column = mains_column or column_name(houses[-1].mains)
+        houses.append(House.of(mains_power(frame, mains_column), meters))
+        if houses[-1].has_labels:
+            mains_column = mains_column or houses[-1].mains[0].column
     return houses
 
 
@@ -45,12 +46,12 @@ def mains_power(frame: Frame, remembered: tuple[str, ...]) -> pd.Series:
     """The remembered column, or else the frame's only power, with a warning."""
     columns = _columns(frame)
     for readings in columns:
-        if column_name(readings) == remembered:
+        if Channel(readings).column == remembered:
             return readings
     readings = _power(frame, columns)
-    if remembered and column_name(readings) and not readings.empty:
+    if len(remembered) == 2 and Channel(readings).column and not readings.empty:
         warnings.warn(
-            f"The model's mains column {remembered} is absent, so {column_name(readings)} is used.",
+            f"The model's mains, {remembered}, is absent, so {Channel(readings).column} is used.",
             stacklevel=1,
         )
     return readings
@@ -64,16 +65,16 @@ def check_is_list(frames: Sequence[Frame], what: str) -> None:
 def _power(frame: Frame, columns: list[pd.Series]) -> pd.Series:
     """The only column with readings, or else active power, or else apparent."""
     if len(columns) > 1:
-        by_name = {column_name(readings): readings for readings in columns}
+        by_name = {Channel(readings).column: readings for readings in columns}
         for name in (("power", "active"), ("power", "apparent")):
             if name in by_name:
                 return by_name[name]
-        raise ValueError(f"Cannot tell which of {list(frame)} is the power. Pass that one alone.")
+        raise InputError(f"Cannot tell which of {list(frame)} is the power. Pass that one alone.")
     if not columns:
         return pd.Series(index=frame.index, dtype="float32")
     (readings,) = columns
     if isinstance(readings.name, tuple) and readings.name[0] in OTHER_QUANTITIES:
-        raise ValueError(
+        raise InputError(
             f"The frame holds {readings.name[0]}, but the model needs power, in watts."
         )
     return readings

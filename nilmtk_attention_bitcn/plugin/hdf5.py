@@ -1,27 +1,28 @@
 """Tables of watts, written as a NILMTK data set."""
 
-import warnings
+import uuid
 from collections import Counter
 from collections.abc import Mapping
 from numbers import Integral
-from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
-from nilm_metadata import get_appliance_types
 from nilmtk.measurement import LEVEL_NAMES
 
 from nilmtk_attention_bitcn.appliances import Name, appliance_type
-from nilmtk_attention_bitcn.config import suggestion
 from nilmtk_attention_bitcn.data.series import check_readings, sample_period
-from nilmtk_attention_bitcn.files import replacing
+from nilmtk_attention_bitcn.errors import InputError, suggestion
+from nilmtk_attention_bitcn.files import PathName, write
+from nilmtk_attention_bitcn.meters.zones import zone_named
+from nilmtk_attention_bitcn.plugin.loading import appliance_types
+from nilmtk_attention_bitcn.plugin.quiet import quietly
 
 PowerType = Literal["active", "apparent"]
 
 
 def write_hdf5(
-    path: str | PathLike[str],
+    path: PathName,
     houses: Mapping[int, pd.DataFrame],
     *,
     name: str | None = None,
@@ -30,33 +31,30 @@ def write_hdf5(
     overwrite: bool = False,
     original_names: Mapping[Name, str] | None = None,
 ) -> None:
-    """Write numbered houses, each a table with a `mains` column and a column an appliance.
+    """Write houses as a NILMTK data set.
 
-    The data set's name defaults to the file's, and its time zone to the tables'. A column with
-    no readings is an appliance that the house does not meter. `original_names` are kept in
-    the metadata of the columns that they are given for.
+    Args:
+        path: the file to write.
+        houses: by number, tables of `mains` and a column an appliance. An empty column is left out.
+        name: the data set's. The file's by default.
+        timezone: the data set's. The tables' by default.
+        mains_type: "apparent" for a mains in VA.
+        overwrite: whether to replace a file that exists.
+        original_names: by column, what to keep in the metadata as its name in the source.
     """
     path = Path(path)
     if path.exists() and not overwrite:
-        raise FileExistsError(f"{path} exists. Pass overwrite=True to replace it.")
+        raise FileExistsError(f"{path} exists. Give `overwrite=True` to replace it.")
     if mains_type not in ("active", "apparent"):
-        raise ValueError(f"mains_type must be 'active' or 'apparent', not {mains_type!r}.")
+        raise InputError(f"mains_type must be 'active' or 'apparent', not {mains_type!r}.")
     if not houses:
-        raise ValueError("There are no houses to write.")
+        raise InputError("There are no houses to write.")
     meters = {number: _meters(number, table) for number, table in houses.items()}
-    timezone = timezone or _shared_timezone(houses)
-    try:
-        pd.Timestamp(0, tz=timezone)
-    except KeyError as error:
-        raise ValueError(f"There is no time zone {timezone!r}. One is 'Europe/London'.") from error
+    timezone = zone_named(timezone) if timezone else _shared_timezone(houses)
     devices: dict[str, Any] = {}
-    with (
-        replacing(path) as draft,
-        pd.HDFStore(draft, "w", complevel=1, complib="zlib") as store,
-        warnings.catch_warnings(),
-    ):
-        # PyTables would say this for every attribute. Pickled metadata is NILMTK's format.
-        warnings.filterwarnings("ignore", "serializing objects with pickle")
+    # In memory, because PyTables says nothing when a write to disk fails.
+    in_memory = {"driver": "H5FD_CORE", "driver_core_backing_store": 0}
+    with quietly(), pd.HDFStore(uuid.uuid4().hex, "w", 1, "zlib", **in_memory) as store:
         for number, house in meters.items():
             elec_meters = {}
             for instance, readings in enumerate(house, start=1):
@@ -84,16 +82,31 @@ def write_hdf5(
             "converted_from": "tables",
             "meter_devices": devices,
         }
+        write(path, store.root._v_file.get_file_image())
+
+
+def write_estimates(path: Path, table: pd.DataFrame) -> None:
+    """As house 1. An appliance that NILMTK has no type for is `unknown`, with its name kept."""
+    if table.index.tz is None:
+        raise InputError("NILMTK's HDF5 needs a time zone. Name one, as in `timezone='UTC'`.")
+    kinds = {
+        n: n.lower() if n.lower() in appliance_types() else "unknown" for n in table.columns[1:]
+    }
+    counts = pd.Series(kinds).groupby(kinds).cumcount() + 1
+    names: dict[Name, str] = {(kind, int(counts[name])): name for name, kind in kinds.items()}
+    houses = {1: table.set_axis(pd.Index(["mains", *names], tupleize_cols=False), axis="columns")}
+    zone = str(table.index.tz) if "/" in str(table.index.tz) else "UTC"
+    write_hdf5(path, houses, name="estimates", timezone=zone, overwrite=True, original_names=names)
 
 
 def _meters(number: int, table: pd.DataFrame) -> list[pd.Series]:
     """The house's meters that have readings, the mains first."""
     if not isinstance(number, Integral) or number < 1:
-        raise ValueError(f"NILMTK numbers houses from 1, so {number!r} cannot be one.")
+        raise InputError(f"NILMTK numbers houses from 1, so {number!r} cannot be one.")
     if table.columns.has_duplicates:
-        raise ValueError(f"House {number} has a column twice: {list(table.columns)}.")
+        raise InputError(f"House {number} has a column twice: {list(table.columns)}.")
     if "mains" not in list(table) or table["mains"].isna().all():
-        raise ValueError(f"House {number} has no readings in a column named 'mains'.")
+        raise InputError(f"House {number} has no readings in a column named 'mains'.")
     columns = ["mains", *(column for column in table if column != "mains")]
     for column in columns:
         check_readings(table[column], f"{column!r} of house {number}")
@@ -103,7 +116,7 @@ def _meters(number: int, table: pd.DataFrame) -> list[pd.Series]:
 def _shared_timezone(houses: Mapping[int, pd.DataFrame]) -> str:
     zones = {str(table.index.tz) for table in houses.values()}
     if len(zones) > 1 or zones == {"None"}:
-        raise ValueError("The tables do not share a time zone. Pass one, as timezone='UTC'.")
+        raise InputError("The tables do not share a time zone. Pass one, as `timezone='UTC'`.")
     return zones.pop()
 
 
@@ -129,12 +142,12 @@ def _device(readings: pd.Series, power_type: str) -> dict[str, Any]:
 def _appliances(
     number: int, names: list[Name], original_names: Mapping[Name, str]
 ) -> list[dict[str, Any]]:
-    known = get_appliance_types()
+    known = appliance_types()
     appliances: list[dict[str, Any]] = []
     for meter, name in enumerate(names, start=2):
         kind = appliance_type(name) if isinstance(name, str | tuple) else str(name)
         if kind not in known:
-            raise ValueError(
+            raise InputError(
                 f"{kind!r} of house {number} is not an appliance type of nilm_metadata. "
                 + suggestion(kind, known)
             )
@@ -145,7 +158,7 @@ def _appliances(
     for kind, count in Counter(appliance["type"] for appliance in appliances).items():
         instances = sorted(each["instance"] for each in appliances if each["type"] == kind)
         if instances != list(range(1, count + 1)):
-            raise ValueError(
+            raise InputError(
                 f"House {number} must number its {kind!r} from 1 to {count}, not {instances}."
             )
     return appliances

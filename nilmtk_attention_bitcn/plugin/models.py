@@ -1,10 +1,15 @@
-"""The model classes."""
+"""The model classes. Each takes one dictionary of options, as `NeuralDisaggregator` says."""
 
+from nilmtk.disaggregate import Disaggregator
+
+from nilmtk_attention_bitcn.config import imported
+from nilmtk_attention_bitcn.errors import InputError, suggestion
 from nilmtk_attention_bitcn.networks.attention_bitcn import AttentionBiTCNNetwork
 from nilmtk_attention_bitcn.networks.bitcn import BitcnNetwork
 from nilmtk_attention_bitcn.networks.fcn import FCNNetwork
 from nilmtk_attention_bitcn.networks.lstm import LSTMNetwork
 from nilmtk_attention_bitcn.networks.seq2point import Seq2PointNetwork
+from nilmtk_attention_bitcn.plugin.always_off import AlwaysOff
 from nilmtk_attention_bitcn.plugin.disaggregator import NeuralDisaggregator
 
 
@@ -72,3 +77,16 @@ class BiLSTM(NeuralDisaggregator):
 
 
 MODELS = [each for each in NeuralDisaggregator.__subclasses__() if each.__module__ == __name__]
+
+
+def model_class(path: str) -> type[Disaggregator]:
+    """One of this package's classes by its name, or any other by its import path."""
+    ours: dict[str, type] = {each.__name__: each for each in (*MODELS, AlwaysOff)}
+    if "." not in path and path not in ours:
+        raise InputError(
+            f"{path!r} is neither a model nor an import path. {suggestion(path, ours)}"
+        )
+    found = ours.get(path) or imported(path)
+    if not (isinstance(found, type) and issubclass(found, Disaggregator)):
+        raise InputError(f"{path} is not a subclass of NILMTK's Disaggregator.")
+    return found

@@ -3,11 +3,11 @@ from dataclasses import replace
 import keras
 import numpy as np
 import pytest
-from helpers import fitted, noise, random_model, stretches, tiled
+from helpers import fitted, noise, on_keras, planned, random_model, stretches, tiled
 
 from nilmtk_attention_bitcn.config import Options
 from nilmtk_attention_bitcn.data.profiles import Profile
-from nilmtk_attention_bitcn.engine.blueprint import plan
+from nilmtk_attention_bitcn.engine.keras_model import KerasModel
 from nilmtk_attention_bitcn.engine.schedule import batch_shape
 from nilmtk_attention_bitcn.networks import BitcnNetwork, FCNNetwork, LSTMNetwork, Seq2PointNetwork
 from nilmtk_attention_bitcn.networks.layers import ValidConv
@@ -33,10 +33,9 @@ each_network = pytest.mark.parametrize("network", NETWORKS.values(), ids=NETWORK
     ],
 )
 def test_the_papers_sizes(network, weights, context):
-    blueprint = replace(plan(network, Options(), PAPER, 6), profiles=(Profile("fridge"),))
-    model = blueprint.build(seed=0)
-    assert model.count_params() - model.get_layer("readout").count_params() == weights
-    assert blueprint.context == context
+    spec = replace(planned(network, recipe="paper"), profiles=(Profile("fridge"),))
+    assert sum(each.size for each in KerasModel(spec).learned().values()) == weights
+    assert spec.context == context
 
 
 @pytest.mark.parametrize(("taps", "length"), [(10, 40), (22, 40), (13, 40), (22, 22)])
@@ -53,9 +52,11 @@ def test_the_context_fits_any_sequence_length_and_period(network, recipe):
     for length in [33, 34, 61, 99, 100, 599, 1500]:
         for period, windowed in [(1, False), (6, True), (900, False)]:
             options = Options(sequence_length=length, windowed=windowed)
-            blueprint = plan(network, options, recipe, period)
-            assert blueprint.context <= length
-            assert batch_shape(blueprint, options).scored % blueprint.network.block == 0
+            spec = planned(
+                network, period, recipe=recipe, sequence_length=length, windowed=windowed
+            )
+            assert spec.context <= length
+            assert batch_shape(spec, options).scored % spec.network.block == 0
 
 
 @each_network
@@ -67,14 +68,14 @@ def test_an_estimate_depends_on_its_context_alone_whatever_the_tiles(network):
     np.testing.assert_allclose(alone, expected, rtol=1e-5, atol=1e-2)
     pieces[0].mains[150] = 1e5
     changed = np.flatnonzero((tiled(model, pieces, tile=122) != expected).any(axis=1))
-    assert 15 < changed[-1] - changed[0] < model.blueprint.context <= 61
+    assert 15 < changed[-1] - changed[0] < model.spec.context <= 61
 
 
 def test_seq2point_along_the_signal_equals_a_dense_layer_on_each_window():
     model = random_model(Seq2PointNetwork(), recipe="paper", sequence_length=61, filters=8)
     (piece,) = stretches(80)
     windows = np.lib.stride_tricks.sliding_window_view(np.pad(piece.mains, 30, "edge"), 61)
-    expected = np.array(model.keras(windows[..., None].copy()))[:, 0, :2]
+    expected = on_keras(model, windows[..., None].copy())[:, 0]
     np.testing.assert_allclose(tiled(model, [piece], tile=80), expected, rtol=1e-5, atol=1e-2)
 
 
@@ -85,4 +86,4 @@ def test_a_network_that_never_pads_trains_on_windows(home, name, recipe):
     model = fitted(table, NETWORKS[name], recipe=recipe, windowed=True, **options)
     estimates = model.predict(table["mains"])
     assert estimates["kettle"].corr(table["kettle"]) > 0.5
-    assert model.recipe.n_epochs == {"Seq2Point": 2, "BiLSTM": 16}[name]
+    assert model.model.spec.recipe.n_epochs == {"Seq2Point": 2, "BiLSTM": 16}[name]

@@ -8,8 +8,8 @@ import pytest
 from helpers import SMALL, estimator, fitted, readings, same_weights, share_of_always_off
 
 from nilmtk_attention_bitcn import metrics, simulate_home
+from nilmtk_attention_bitcn.config import ZScore
 from nilmtk_attention_bitcn.data.houses import House
-from nilmtk_attention_bitcn.data.profiles import ZScore
 from nilmtk_attention_bitcn.engine import training
 
 
@@ -81,7 +81,7 @@ def test_the_seed_decides_the_weights_and_is_kept_from_the_caller(home):
     state = random.getstate()
     network = replace(SMALL, heads=6)
     first, again, other = (
-        fitted(home, network, seed=seed, steps_per_epoch=5, validation_fraction=0).model.weights()
+        fitted(home, network, seed=seed, steps_per_epoch=5, validation_fraction=0).model.weights
         for seed in (1, 1, 2)
     )
     assert same_weights(first, again)
@@ -104,10 +104,10 @@ def test_the_papers_recipe_trains_and_keeps_its_best_epoch(home, later, capsys):
     model.fit([House.from_table(table.iloc[:10_000])], [House.from_table(later[list(table)])])
     estimates = model.predict(later["mains"])
     kept = np.mean([metrics.mae(later[name], estimates[name]) for name in estimates])
-    assert kept == pytest.approx(min(model.validation_errors), rel=1e-3)
+    assert kept == pytest.approx(min(model.trainer.errors), rel=1e-3)
     assert share_of_always_off(later["dish washer"], estimates["dish washer"]) < 1
-    assert model.blueprint.mains.mean == 400
-    assert model.blueprint.profiles[0].z_score == ZScore(700, 1000)
+    assert model.model.spec.mains.mean == 400
+    assert model.model.spec.profiles[0].z_score == ZScore(700, 1000)
     assert f"Training with {keras.backend.backend()} on {model.device}" in capsys.readouterr().err
 
 
@@ -119,13 +119,13 @@ def test_windowed_training_learns(home, later):
 def test_a_second_fit_adds_an_appliance_and_keeps_the_others(copy, home, later):
     table = home[["mains"]].assign(shower=np.where(np.arange(len(home)) % 700 < 8, 8500, 0))
     table["mains"] += table["shower"]
-    before = copy.blueprint
+    before = copy.model.spec
     copy.fit([House.from_table(table.iloc[:10_000])])
     estimates = copy.predict(table["mains"].iloc[10_000:])
     assert share_of_always_off(table["shower"].iloc[10_000:], estimates["shower"]) < 0.2
     assert share_of_always_off(later["fridge"], estimates["fridge"]) < 0.6
-    assert copy.blueprint.steps_trained == before.steps_trained + 200
-    assert copy.blueprint.mains == before.mains
+    assert copy.model.spec.steps_trained == before.steps_trained + 200
+    assert copy.model.spec.mains == before.mains
 
 
 def test_a_failed_fit_leaves_the_model_as_it_was(copy, home, monkeypatch):
@@ -134,10 +134,10 @@ def test_a_failed_fit_leaves_the_model_as_it_was(copy, home, monkeypatch):
     copy.fit([House.from_table(home)])
 
     def state():
-        everything = (*copy.model.keras.variables, *copy.model.keras.optimizer.variables)
-        return {number: np.array(each.numpy()) for number, each in enumerate(everything)}
+        variables = copy.trainer.keras.optimizer.variables
+        return {**copy.model.weights, **{n: np.array(v.numpy()) for n, v in enumerate(variables)}}
 
-    before, blueprint = state(), copy.blueprint
+    before, spec = state(), copy.model.spec
 
     def interrupt(*_):
         raise KeyboardInterrupt
@@ -149,7 +149,7 @@ def test_a_failed_fit_leaves_the_model_as_it_was(copy, home, monkeypatch):
     with pytest.raises(FloatingPointError, match="stopped being finite"):
         copy.fit(houses)
     assert same_weights(state(), before)
-    assert copy.blueprint == blueprint
+    assert copy.model.spec == spec
 
 
 @pytest.mark.parametrize("recipe", ["default", "paper"])
@@ -167,15 +167,17 @@ def test_chunks_with_an_appliance_absent_from_the_first_and_the_last(home, later
     chunks = [home.iloc[first : first + 2500] for first in range(0, 10_000, 2500)]
     chunks[0], chunks[-1] = chunks[0].assign(kettle=np.nan), chunks[-1].assign(kettle=np.nan)
     model.fit_chunk([House.from_table(home.iloc[:1])])
-    assert not model.is_trained
+    assert not model.trained
     scaling = set()
     for _ in range(12):
         for chunk in (*chunks, home.iloc[:0]):
             model.fit_chunk([House.from_table(chunk)])
-            scaling.add((model.blueprint.mains, model.blueprint.profiles[0].z_score))
+            scaling.add((model.model.spec.mains, model.model.spec.profiles[0].z_score))
     assert len(scaling) == 1
     assert (
-        int(model.model.keras.optimizer.iterations.numpy()) == model.blueprint.steps_trained == 768
+        int(model.trainer.keras.optimizer.iterations.numpy())
+        == model.model.spec.steps_trained
+        == 768
     )
     assert share_of_always_off(later["kettle"], model.predict(later["mains"])["kettle"]) < 0.6
 
@@ -193,17 +195,17 @@ def test_the_kettle_does_not_collapse_at_900_seconds():
     [
         (lambda t: House.from_table(t.iloc[:0]), "no usable rows"),
         (lambda t: House.from_table(t.assign(mains=np.nan)), "no usable rows"),
-        (lambda t: House(t["mains"], {"kettle": t["kettle"] * np.nan}), "no usable rows"),
-        (lambda t: House(t["mains"][:99], {"kettle": t["kettle"][999:]}), "share no timestamps"),
+        (lambda t: House.of(t["mains"], {"kettle": t["kettle"] * np.nan}), "no usable rows"),
+        (lambda t: House.of(t["mains"][:99], {"kettle": t["kettle"][999:]}), "share no timestamps"),
         (lambda t: House.from_table(t.assign(kettle=np.inf)), "'kettle'.*infinite"),
-        (lambda t: House(t["mains"], {"kettle": t["kettle"].tz_localize(None)}), "time zone"),
+        (lambda t: House.of(t["mains"], {"kettle": t["kettle"].tz_localize(None)}), "time zone"),
     ],
 )
 def test_bad_training_data_names_its_cause(home, change, message):
     model = estimator()
     with pytest.raises(ValueError, match=message):
         model.fit([change(home)])
-    assert not model.is_trained
+    assert not model.trained
 
 
 def test_an_untrained_model_says_so(home, tmp_path):

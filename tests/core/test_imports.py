@@ -7,8 +7,8 @@ import nilmtk_attention_bitcn
 
 PACKAGE = Path(nilmtk_attention_bitcn.__file__).parent
 ORDER = [
-    *["files", "appliances", "recipes", "config", "metrics"],
-    *["data", "meters", "networks", "engine", "report", "plugin", "tasks", "cli"],
+    *["errors", "files", "appliances", "recipes", "config", "metrics"],
+    *["data", "meters", "networks", "engine", "plugin", "studies", "household", "cli"],
 ]
 
 

@@ -8,6 +8,8 @@ from helpers import (
     estimator,
     fitted,
     noise,
+    on_keras,
+    planned,
     random_model,
     share_of_always_off,
     stretches,
@@ -15,12 +17,11 @@ from helpers import (
 )
 from scipy import ndimage
 
-from nilmtk_attention_bitcn.config import Options
-from nilmtk_attention_bitcn.engine.blueprint import plan
 from nilmtk_attention_bitcn.engine.model import Model
 from nilmtk_attention_bitcn.networks.attention_bitcn import AttentionBiTCNNetwork
-from nilmtk_attention_bitcn.networks.inputs import MainsFeatures
-from nilmtk_attention_bitcn.networks.layers import DilatedConv, LevelAttention, centred
+from nilmtk_attention_bitcn.networks.base import ReceptiveField, centred
+from nilmtk_attention_bitcn.networks.floors import floors
+from nilmtk_attention_bitcn.networks.layers import DilatedConv, LevelAttention
 from nilmtk_attention_bitcn.recipes import DEFAULT, PAPER
 
 FULL = AttentionBiTCNNetwork()
@@ -52,56 +53,54 @@ def test_attention_drops_weights_in_training_only():
     assert not np.allclose(attention(levels, training=True), attention(levels))
 
 
-def test_baselines_are_morphological_openings():
+def test_floors_are_morphological_openings():
     mains = np.abs(noise(400)) * 500
-    _, levels = MainsFeatures(80, 80)(mains[None, :, None])
-    expected = [ndimage.grey_opening(mains, width)[80:-80] for width in (1, 9, 27, 81)]
-    np.testing.assert_array_equal(np.array(levels)[0].T, expected)
+    levels = floors(np, mains[None, :, None], ReceptiveField(80, 80))
+    expected = [ndimage.grey_opening(mains, width)[80:-80] for width in (9, 27, 81)]
+    np.testing.assert_array_equal(np.array(levels)[:, 0, :, 0], expected)
 
 
 def test_the_papers_recipe_has_the_papers_size():
-    blueprint = plan(FULL, Options(), PAPER, 30)
-    assert (blueprint.network.filters, blueprint.network.heads) == (128, 6)
-    assert blueprint.network.dilations == (1, 2, 4, 8, 16, 32, 64, 128)
-    assert 2 * blueprint.reach + 1 == 1021
+    spec = planned(FULL, 30, recipe="paper")
+    assert (spec.network.filters, spec.network.heads) == (128, 6)
+    assert spec.network.dilations == (1, 2, 4, 8, 16, 32, 64, 128)
+    assert 2 * spec.field.past + 1 == 1021
 
 
 @pytest.mark.parametrize("recipe", [DEFAULT, PAPER])
 def test_the_context_fits_any_sequence_length(recipe):
     for length in [*range(33, 140), 299, 599, 1020, 1021, 1500]:
-        seen = 2 * plan(FULL, Options(sequence_length=length), recipe, 6).reach + 1
+        seen = 2 * planned(FULL, recipe=recipe, sequence_length=length).field.past + 1
         assert min(0.7 * length, 1021) <= seen <= length
 
 
 def test_windows_leave_the_dilations_alone():
-    blueprint = plan(FULL, Options(windowed=True, sequence_length=99), PAPER, 6)
-    assert blueprint.network.dilations == FULL.dilations
+    spec = planned(FULL, recipe="paper", windowed=True, sequence_length=99)
+    assert spec.network.dilations == FULL.dilations
 
 
 def test_the_context_follows_the_period():
-    hours = {
-        period: plan(FULL, Options(), DEFAULT, period).reach * period / 3600
-        for period in (1, 6, 900)
-    }
+    hours = {period: planned(FULL, period).field.past * period / 3600 for period in (1, 6, 900)}
     assert 1 < hours[1] <= hours[6] < hours[900] < 96
 
 
 @pytest.mark.parametrize(("recipe", "length"), [("paper", 99), ("default", 33), ("default", 99)])
 def test_an_estimate_depends_on_nothing_beyond_the_stated_reach(recipe, length):
     model = random_model(FULL, recipe=recipe, sequence_length=length, filters=8)
-    mains, reach = np.abs(noise(1, 401, 1)) * 800, model.blueprint.reach
+    mains, reach = np.abs(noise(1, 401, 1)) * 800, model.spec.field.past
     changed = mains.copy()
     changed[0, 200] = 1e5
-    differs = (np.array(model.keras(mains)) != np.array(model.keras(changed))).any(axis=(0, 2))
-    distances = np.abs(np.flatnonzero(differs) + model.blueprint.input_reach - 200)
+    differs = (on_keras(model, mains, "power") != on_keras(model, changed, "power")).any(
+        axis=(0, 2)
+    )
+    distances = np.abs(np.flatnonzero(differs) + model.spec.inputs.past - 200)
     assert reach / 2 < distances.max() <= reach
 
 
 @pytest.mark.parametrize("recipe", ["paper", "default"])
 def test_the_shared_pass_equals_the_windowed_reference(recipe):
     shared = random_model(FULL, recipe=recipe, filters=8, sequence_length=1021)
-    windowed = Model(replace(shared.blueprint, window=1021))
-    windowed.set_weights(shared.weights())
+    windowed = Model(replace(shared.spec, window=1021), shared.weights)
     pieces = stretches(1100, 1, 40)
     expected = tiled(windowed, pieces)
     assert expected.std(axis=0).min() > 1
@@ -132,6 +131,8 @@ def test_mixed_precision_trains_a_model_that_is_saved_as_any_other(home, tmp_pat
     mixed = fitted(table, replace(SMALL, heads=6), mixed_precision=True, **options)
     mixed.save(tmp_path)
     plain = estimator(replace(SMALL, heads=6), pretrained_model_path=tmp_path)
-    layers = [each.model.keras.get_layer("attention") for each in (mixed, plain)]
+    layers = [
+        each.trunk.get_layer("attention") for each in (mixed.trainer.keras, plain.model.on_keras())
+    ]
     assert [layer.compute_dtype for layer in layers] == ["bfloat16", "float32"]
     assert share_of_always_off(table["kettle"], plain.predict(table["mains"])["kettle"]) < 0.8

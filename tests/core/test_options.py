@@ -4,10 +4,9 @@ import pytest
 from helpers import SMALL, estimator
 
 from nilmtk_attention_bitcn.config import Options
-from nilmtk_attention_bitcn.engine.blueprint import plan
 from nilmtk_attention_bitcn.engine.devices import choose_device
 from nilmtk_attention_bitcn.engine.schedule import SHORTEST_EPOCH, schedule
-from nilmtk_attention_bitcn.recipes import RECIPES
+from nilmtk_attention_bitcn.engine.sizing import plan
 
 
 @pytest.mark.parametrize(
@@ -23,6 +22,7 @@ from nilmtk_attention_bitcn.recipes import RECIPES
         ({"learning_rate": float("nan")}, "'learning_rate' must be"),
         ({"validation_fraction": 1}, "below 1"),
         ({"recipe": "Paper"}, "'default' or 'paper'"),
+        ({"recipe": {"decoy": 0}}, "Did you mean 'decoys'"),
         ({"device": "tpu"}, "'cpu', 'cuda'"),
         ({"windowed": "no"}, "True or False"),
         ({"appliances": "fridge"}, "a list"),
@@ -56,7 +56,7 @@ def test_options_without_effect_share_one_warning():
 @pytest.mark.filterwarnings("error")
 def test_options_with_effect_give_no_warning():
     model = estimator(recipe="paper", windowed=True, batch_size=32, mains_mean=1800)
-    assert model.recipe.is_paper
+    assert model.options.chosen_recipe.head == "z-score"
 
 
 def test_a_gpu_is_used_where_there_is_one(monkeypatch):
@@ -72,8 +72,7 @@ def test_a_gpu_that_is_not_there_is_an_error():
 
 def planned(rows, chunk=False, **params):
     options = Options(**params)
-    recipe = RECIPES[options.recipe or "default"]
-    return schedule(plan(SMALL, options, recipe, 6), options, recipe, rows, chunk=chunk)
+    return schedule(plan(SMALL, options, 6), options, rows, chunk=chunk)
 
 
 def test_an_epoch_is_a_pass_and_never_too_short():
@@ -104,5 +103,5 @@ def test_a_tensorflow_that_would_crash_on_this_numpy_is_named(monkeypatch):
     monkeypatch.setattr("tensorflow.__version__", "2.21.0")
     assert choose_device("cpu") == "cpu:0"
     monkeypatch.setattr("tensorflow.__version__", "2.22.1")
-    with pytest.raises(RuntimeError, match=r"tensorflow<2\.22"):
+    with pytest.raises(ImportError, match=r"tensorflow<2\.22"):
         choose_device("cpu")

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from nilmtk_attention_bitcn import write_report
-from nilmtk_attention_bitcn.report.paper import PRINTED
-from nilmtk_attention_bitcn.report.results import Result, latest_in
+from nilmtk_attention_bitcn.studies.paper import PRINTED
+from nilmtk_attention_bitcn.studies.results import Result, latest_in
 
 ROOT = Path(__file__).parents[2]
 METRICS = ["mae", "rmse", "sae", "precision", "recall", "accuracy", "f1"]

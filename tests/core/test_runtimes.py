@@ -3,23 +3,21 @@
 import json
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
 import keras
 import numpy as np
 import onnxruntime
 import pytest
-from helpers import SMALL, noise, random_model, stretches
+from helpers import SMALL, noise, on_keras, planned, random_model, stretches
 
 from nilmtk_attention_bitcn import export, networks
-from nilmtk_attention_bitcn.config import Options
 from nilmtk_attention_bitcn.data.series import Stretch
-from nilmtk_attention_bitcn.engine import saving
-from nilmtk_attention_bitcn.engine.blueprint import plan
-from nilmtk_attention_bitcn.engine.model import KerasRuntime
-from nilmtk_attention_bitcn.engine.onnx_runtime import OnnxRuntime
-from nilmtk_attention_bitcn.engine.prediction import predict, predict_part
+from nilmtk_attention_bitcn.engine.keras_model import KerasModel
+from nilmtk_attention_bitcn.engine.onnx.runtime import OnnxRuntime
 from nilmtk_attention_bitcn.engine.streaming import SlotStream
-from nilmtk_attention_bitcn.recipes import DEFAULT
+from nilmtk_attention_bitcn.engine.tiling import predict, predict_part
+from nilmtk_attention_bitcn.networks.floors import trim
 
 ATTENDING = replace(SMALL, heads=6)
 CASES = {
@@ -42,21 +40,22 @@ def close(found, expected):
 def model(request):
     network, options = CASES[request.param]
     model = random_model(network, **options)
-    weights = dict(model.weights())
+    weights = dict(model.weights)
     for name in (each for each in weights if "norm" in each or "bias" in each):
         weights[name] += np.abs(noise(*weights[name].shape)) / 10
-    model.set_weights(weights)
-    return model
+    return replace(model, weights=weights)
 
 
 def test_onnx_gives_what_keras_gives(model):
-    scope = model.blueprint.scope
-    mains = np.abs(noise(2, (1 if scope.windowed else scope.whole(90)) + 2 * scope.reach)) * 800
-    expected = model.blueprint.estimates(np.array(model.keras(mains[..., None])))
+    spec = model.spec
+    mains = (
+        np.abs(noise(2, (1 if spec.slides else spec.whole_blocks(90)) + 2 * spec.field.past)) * 800
+    )
+    expected = trim(on_keras(model, mains[..., None]), spec.padded)
     assert isinstance(model.runtime, OnnxRuntime)
-    assert model.runtime.scope == scope
+    assert model.runtime.spec == spec
     assert expected.std() > 0.5
-    close(deepcopy(model.runtime)(mains), expected)
+    close(deepcopy(model.runtime).run(mains), expected)
 
 
 def test_short_stretches_together_get_what_each_gets_with_its_whole_context(model):
@@ -70,7 +69,7 @@ def test_short_stretches_need_less_context_at_full_depth(options):
     model = random_model(networks.AttentionBiTCNNetwork(8), **options)
     pieces = stretches(3, 200, 1000)
     alone = [predict_part(model.runtime, each.mains, 0, len(each)) for each in pieces]
-    assert model.runtime.for_short.scope.reach < model.runtime.scope.reach
+    assert model.runtime.for_short.context < model.runtime.context
     close(predict(model.runtime, pieces), np.concatenate(alone))
 
 
@@ -78,7 +77,7 @@ def test_the_stream_equals_the_batch_and_keeps_to_its_delay(model):
     first, second = stretches(260, 45)
     stream, rows = SlotStream(model.runtime), []
     for slot, watts in [*enumerate(first.mains), *enumerate(second.mains, start=300)]:
-        rows += stream.push(slot, watts)
+        rows += stream.push(timedelta(seconds=6 * slot), watts)
         assert slot >= 260 or (slot - len(rows)) * 6 < stream.delay
     slots, values = zip(*rows, *stream.finish(), strict=True)
     values = np.array(values)[:, 1:]
@@ -95,28 +94,28 @@ def test_a_network_with_no_onnx_form_predicts_on_keras():
 
     model = random_model(Unusual(4, (2,)), recipe="paper")
     (piece,) = stretches(50)
-    assert isinstance(model.runtime, KerasRuntime)
-    padded = np.pad(piece.mains, model.blueprint.reach, "edge")[None, :, None]
-    close(predict(model.runtime, [piece]), model.blueprint.estimates(model.keras(padded))[0])
+    assert isinstance(model.runtime, KerasModel)
+    padded = np.pad(piece.mains, model.spec.field.past, "edge")[None, :, None]
+    close(predict(model.runtime, [piece]), trim(on_keras(model, padded), model.spec.padded)[0])
 
 
 @pytest.mark.parametrize("seconds", [0, 6, 60, 600])
 def test_nothing_beyond_the_lookahead_is_used(seconds):
     model = random_model(networks.AttentionBiTCNNetwork(8, heads=0), lookahead=seconds)
-    margin = model.blueprint.margin
+    margin = model.spec.cropped
     mains = np.abs(noise(1, 400 + 2 * margin, 1)).repeat(2, axis=0) * 800
     mains[1, margin + 300 :] = 0
-    before, after = np.array(model.keras(mains))
+    before, after = on_keras(model, mains, "log_odds")
     first_changed = np.flatnonzero((np.abs(after - before) > 1e-6).any(axis=1))[0]
-    assert seconds / 6 - 2 < model.blueprint.ahead <= seconds / 6
-    assert model.blueprint.ahead / 3 <= 300 - first_changed <= model.blueprint.ahead
+    assert seconds / 6 - 2 < model.spec.field.future <= seconds / 6
+    assert model.spec.field.future / 3 <= 300 - first_changed <= model.spec.field.future
 
 
 @pytest.mark.parametrize("network", [each for each, _ in CASES.values()])
 def test_any_network_keeps_to_a_lookahead_or_says_what_it_needs(network):
     for seconds in (0, 59, 60, 90, 600, 3600, 10**6):
         try:
-            assert plan(network, Options(lookahead=seconds), DEFAULT, 6).ahead * 6 <= seconds
+            assert planned(network, lookahead=seconds).field.future * 6 <= seconds
         except ValueError as error:
             assert "needs a lookahead of at least" in str(error)
             assert seconds < 90
@@ -140,7 +139,7 @@ def run_litert(path, mains):
 @pytest.mark.parametrize(("name", "run"), [("m.onnx", run_onnx), ("m.tflite", run_litert)])
 def test_an_export_matches_the_engine_with_missing_readings(name, run, tmp_path):
     model = random_model(ATTENDING, sequence_length=201)
-    saving.save(model, tmp_path / "model")
+    model.save(tmp_path / "model")
     facts = export(tmp_path / "model", tmp_path / name, tile=120)
     mains = stretches(120)[0].mains
     mains[50:53] = mains[49]

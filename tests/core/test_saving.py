@@ -13,8 +13,10 @@ from helpers import SMALL, estimator, random_model, same_weights
 
 from nilmtk_attention_bitcn import networks
 from nilmtk_attention_bitcn.config import Options
+from nilmtk_attention_bitcn.data.houses import House
 from nilmtk_attention_bitcn.engine import saving
 from nilmtk_attention_bitcn.engine.estimator import Estimator
+from nilmtk_attention_bitcn.engine.model import Model
 
 RELEASED = Path(__file__).parents[1] / "saved_models"
 
@@ -22,15 +24,16 @@ RELEASED = Path(__file__).parents[1] / "saved_models"
 @pytest.fixture(scope="module")
 def model():
     model = random_model(SMALL)
-    kettle, fridge = model.blueprint.profiles
+    kettle, fridge = model.spec.profiles
     profiles = (kettle, replace(fridge, name=("fridge", 2)))
-    model.blueprint = replace(model.blueprint, profiles=profiles, mains_column=("power", "active"))
-    return model
+    recipe = replace(model.spec.recipe, decoys=9)
+    spec = replace(model.spec, profiles=profiles, mains_column=("power", "active"), recipe=recipe)
+    return replace(model, spec=spec)
 
 
 @pytest.fixture
 def folder(model, tmp_path):
-    saving.save(model, tmp_path / "new" / "model")
+    model.save(tmp_path / "new" / "model")
     return tmp_path / "new" / "model"
 
 
@@ -44,9 +47,9 @@ def weights_file(folder):
 
 
 def test_a_model_comes_back_whole(model, folder):
-    loaded = saving.load(folder)
-    assert loaded.blueprint == model.blueprint
-    assert same_weights(loaded.weights(), model.weights())
+    loaded = Model.load(folder)
+    assert loaded.spec == model.spec
+    assert same_weights(loaded.weights, model.weights)
 
 
 @pytest.mark.parametrize(
@@ -64,7 +67,7 @@ def test_a_model_comes_back_whole(model, folder):
 def test_models_of_earlier_releases_give_the_same_estimates(name, network):
     expected = pd.read_csv(RELEASED / name / "expected.csv", index_col="time", parse_dates=True)
     model = Estimator(network, Options(pretrained_model_path=RELEASED / name))
-    assert model.has_seen(expected["mains"]) == (not name.startswith("format1"))
+    assert bool(model.model.seen_slots(House.of(expected["mains"]))) == ("format1" not in name)
     estimates = model.predict(expected.pop("mains"))
     assert expected.std().min() > 10
     np.testing.assert_allclose(estimates[list(expected)], expected, atol=0.1)
@@ -80,7 +83,7 @@ def test_models_of_earlier_releases_give_the_same_estimates(name, network):
         (lambda f: edit(f, profiles=3), "damaged"),
         (lambda f: edit(f, period=0), "damaged"),
         (lambda f: edit(f, recipe="other"), "damaged"),
-        (lambda f: edit(f, network={"type": "os.system"}), "damaged.*os.system"),
+        (lambda f: edit(f, network={"type": "os.system"}), "needs the code.*os.system"),
         (lambda f: edit(f, network={"type": "AttentionBiTCNNetwork"}), "do not fit"),
         (lambda f: weights_file(f).unlink(), "damaged.*weights-"),
         (lambda f: weights_file(f).write_bytes(b"PK"), "damaged.*checksum"),
@@ -89,12 +92,12 @@ def test_models_of_earlier_releases_give_the_same_estimates(name, network):
 def test_a_bad_folder_names_its_cause(folder, damage, message):
     damage(folder)
     with pytest.raises(ValueError, match=message):
-        saving.load(folder)
+        Model.load(folder)
 
 
 def test_a_missing_folder_and_another_network_are_named(folder):
     with pytest.raises(FileNotFoundError, match="no model folder"):
-        saving.load(folder / "absent")
+        Model.load(folder / "absent")
     with pytest.raises(ValueError, match="another network"):
         estimator(replace(SMALL, activation="relu"), pretrained_model_path=folder)
 
@@ -102,12 +105,12 @@ def test_a_missing_folder_and_another_network_are_named(folder):
 def test_pickled_weights_are_never_unpickled(folder, monkeypatch):
     archive = io.BytesIO()
     np.savez(archive, kernel=np.array([{}], dtype=object))
-    path = saving._weights_path(folder, archive.getvalue())
+    path = folder / saving._weights_name(archive.getvalue())
     path.write_bytes(archive.getvalue())
     edit(folder, weights=path.name)
     monkeypatch.setattr(pickle, "load", lambda *_, **__: pytest.fail("unpickled"))
     with pytest.raises(ValueError, match="damaged"):
-        saving.load(folder)
+        Model.load(folder)
 
 
 def test_a_save_deletes_only_its_own_earlier_weights(folder):
@@ -115,7 +118,7 @@ def test_a_save_deletes_only_its_own_earlier_weights(folder):
     others = [folder / name for name in ("notes.txt", "model.json", f"weights-{'0' * 16}.npz")]
     for path in others:
         path.write_text("mine")
-    saving.save(random_model(SMALL, filters=4), folder)
+    random_model(SMALL, filters=4).save(folder)
     assert not earlier.exists()
     assert [path.read_text() for path in others] == ["mine"] * 3
     assert len(list(folder.iterdir())) == 5
@@ -133,7 +136,7 @@ def save_and_die(folder):
     """Die with no clean-up, when the new weights are in place and the manifest is not."""
     rename = Path.replace
     Path.replace = lambda old, new: os._exit(9) if new.suffix == ".json" else rename(old, new)
-    saving.save(random_model(SMALL, filters=4), folder)
+    random_model(SMALL, filters=4).save(folder)
 
 
 def test_a_killed_save_leaves_the_earlier_one_whole(model, folder):
@@ -141,4 +144,4 @@ def test_a_killed_save_leaves_the_earlier_one_whole(model, folder):
     process.start()
     process.join()
     assert process.exitcode == 9
-    assert same_weights(saving.load(folder).weights(), model.weights())
+    assert same_weights(Model.load(folder).weights, model.weights)

@@ -3,7 +3,13 @@ import pandas as pd
 import pytest
 from helpers import readings
 
-from nilmtk_attention_bitcn.data.series import check_readings, on_index, sample_period, to_stretches
+from nilmtk_attention_bitcn.data.series import (
+    check_readings,
+    in_slots,
+    sample_period,
+    slots_of,
+    to_stretches,
+)
 
 
 @pytest.mark.parametrize("period", [0.5, 1, 6, 30, 900])
@@ -52,7 +58,7 @@ def test_every_reading_comes_back_on_its_own_row(seed):
     mains = mains.sample(frac=rng.uniform(0.1, 1), random_state=seed)
     stretches = to_stretches(mains, 60)
     rows = np.concatenate([stretch.mains for stretch in stretches])[:, None]
-    np.testing.assert_array_equal(on_index(rows, stretches, mains.index, 60)[:, 0], mains)
+    np.testing.assert_array_equal(in_slots(rows, stretches, slots_of(mains.index, 60))[:, 0], mains)
 
 
 def test_a_gap_of_years_takes_no_memory():

@@ -7,7 +7,7 @@ import pytest
 from nilmtk_attention_bitcn import simulate_home
 from nilmtk_attention_bitcn.data import augmentation, replay
 from nilmtk_attention_bitcn.data.crops import BatchShape, Crops
-from nilmtk_attention_bitcn.data.houses import hold_out
+from nilmtk_attention_bitcn.data.holdout import hold_out
 from nilmtk_attention_bitcn.data.profiles import Profile
 from nilmtk_attention_bitcn.data.runs import runs_table
 from nilmtk_attention_bitcn.data.series import Stretch

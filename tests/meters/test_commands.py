@@ -13,9 +13,10 @@ import pytest
 from helpers import same_weights, share_of_always_off
 
 from nilmtk_attention_bitcn import Stream, disaggregate, evaluate, read_meter, train
-from nilmtk_attention_bitcn.engine import saving, training
-from nilmtk_attention_bitcn.engine.locations import CARD, PRETRAINED, pretrained_names
-from nilmtk_attention_bitcn.tasks.models import load_model
+from nilmtk_attention_bitcn.engine import training
+from nilmtk_attention_bitcn.engine.model import Model
+from nilmtk_attention_bitcn.engine.onnx.building import checked_runtime
+from nilmtk_attention_bitcn.engine.presets import CARD, PERIODS, PRETRAINED
 
 
 def read_output(source):
@@ -88,12 +89,12 @@ def test_a_failed_page_leaves_no_table(command, file, tmp_path):
     assert list(tmp_path.iterdir()) == [file]
 
 
-@pytest.mark.parametrize("name", pretrained_names())
+@pytest.mark.parametrize("name", PERIODS)
 def test_a_pretrained_model_is_its_graph_and_beat_always_off(name, days):
-    model, shipped = saving.load(name), load_model(name, None).predictor
-    assert model.graphs() == list(shipped.runtime.graphs)
+    model = Model.load(name)
+    assert checked_runtime(model.on_keras()).graphs == model.graphs
     card = json.loads((PRETRAINED / name / CARD).read_text())["British"]
-    assert list(shipped.names) == [n for n in card if card[n]["mae"] < card[n]["always_off_mae"]]
+    assert model.columns == [n for n in card if card[n]["mae"] < card[n]["always_off_mae"]]
     assert sum(path.stat().st_size for path in PRETRAINED.glob("*/*")) < 5e6
 
 
@@ -158,18 +159,20 @@ def test_train_then_evaluate_disaggregate_and_go_on(command, home, tmp_path):
 
 
 def test_ctrl_c_keeps_the_best_weights_so_far(home, tmp_path, monkeypatch):
-    step, weights = training._step, []
+    step, weights = training.Trainer._step, []
 
-    def spoiled_and_interrupted(model, *batch):
-        step(model, *batch)
-        weights.append(model.weights())
+    def spoiled_and_interrupted(trainer, *batch):
+        step(trainer, *batch)
+        weights.append(trainer.keras.learned())
         if len(weights) == 5:
-            model.set_weights({**weights[-1], "head.bias": weights[-1]["head.bias"] + 50})
+            trainer.keras.take(
+                trainer.keras.spec, {**weights[-1], "head.bias": weights[-1]["head.bias"] + 50}
+            )
             os.kill(os.getpid(), signal.SIGINT)
 
-    monkeypatch.setattr(training, "_step", spoiled_and_interrupted)
+    monkeypatch.setattr(training.Trainer, "_step", spoiled_and_interrupted)
     table = home[["mains", "fridge"]].rename(columns={"fridge": "freezer"})
     with pytest.raises(KeyboardInterrupt, match="best weights so far"):
         train(table, tmp_path, "british-60s", n_epochs=50, steps_per_epoch=4, verbose=False)
-    assert same_weights(saving.load(tmp_path).weights(), weights[3])
+    assert same_weights(Model.load(tmp_path).weights, weights[3])
     assert list(disaggregate(home, tmp_path))[-2:] == ["kettle", "freezer"]

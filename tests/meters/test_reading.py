@@ -184,18 +184,23 @@ def test_the_mains_is_found_by_name_or_not_at_all(columns, mains):
     if mains:
         assert find_mains(units) == [list(units)[each] for each in mains]
     else:
-        with pytest.raises(ValueError, match="--mains"):
+        with pytest.raises(ValueError, match="mains=COLUMN"):
             find_mains(units)
 
 
 AUTUMN = house("2024-10-26 22:00", 400, "Europe/London").tz_localize(None)
 DOUBTS = {
-    "--date-order dmy or --date-order mdy": house("2024-03-04").to_csv(date_format="%d/%m/%Y %R"),
-    "--decimal": (house() / 1000 + 1).map("{:.3f}".format).to_csv(sep=";").replace(".", ","),
+    "`date_order='dmy'` or `date_order='mdy'`": house("2024-03-04").to_csv(
+        date_format="%d/%m/%Y %R"
+    ),
+    "`decimal='comma'`": (house() / 1000 + 1)
+    .map("{:.3f}".format)
+    .to_csv(sep=";")
+    .replace(".", ","),
     "not like a house's watts": (house() / 1000).to_csv(),
     "counter": house().cumsum().to_csv(),
     "solar export": (house() - 900).to_csv(),
-    "--unit kWh": house()[["mains"]].set_axis(["energy"], axis="columns").to_csv(),
+    "`unit='kWh'`": house()[["mains"]].set_axis(["energy"], axis="columns").to_csv(),
     "comes twice": AUTUMN.to_csv(),
     "clocks went forward": house("2024-03-31").to_csv(index_label="time (Europe/London)"),
     "'12x', which is not a number": house().to_csv() + "2024-03-22 00:00:00,12x,0\n",

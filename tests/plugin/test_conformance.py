@@ -72,5 +72,5 @@ def test_a_saved_model_skips_training_and_gives_the_same_estimates(run, run_api)
     chosen = ["kettle", "fridge"]
     loaded = type(run.model)({"pretrained-model-path": str(run.folder), "appliances": chosen})
     api = run_api({"ours": loaded}, appliances=chosen)
-    assert loaded.estimator.blueprint == run.model.estimator.blueprint
+    assert loaded.estimator.model.spec == run.model.estimator.model.spec
     pd.testing.assert_frame_equal(api.pred_overall["ours"], run.api.pred_overall["ours"][chosen])

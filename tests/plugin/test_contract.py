@@ -10,10 +10,14 @@ import pytest
 from helpers import QUICK, SMALL, random_model, share_of_always_off
 from nilm_metadata import get_appliance_types
 
-from nilmtk_attention_bitcn import AttentionBiTCN, AttentionBiTCNLite, write_hdf5
+from nilmtk_attention_bitcn import (
+    AttentionBiTCN,
+    AttentionBiTCNLite,
+    NeuralDisaggregator,
+    write_hdf5,
+)
 from nilmtk_attention_bitcn.appliances import on_threshold
 from nilmtk_attention_bitcn.cli.main import main
-from nilmtk_attention_bitcn.plugin.disaggregator import NeuralDisaggregator
 
 
 class Small(NeuralDisaggregator):
@@ -96,7 +100,7 @@ def test_a_model_loaded_by_method_trains_on_in_the_api(trained, run_api, tmp_pat
     model.load_model(tmp_path)
     with pytest.warns(UserWarning, match="is absent"):
         api = run_api({"ours": model})
-    assert model.estimator.blueprint.steps_trained == 400
+    assert model.estimator.model.spec.steps_trained == 400
     assert list(api.pred_overall["ours"]) == ["kettle", "fridge", "dish washer"]
 
 
@@ -104,7 +108,7 @@ def test_chunk_wise_training(run_api):
     model = Small({"n_epochs": 4, "chunk_wise_training": True})
     api = run_api({"ours": model}, chunk_size=2000)
     assert model.n_epochs == 4
-    assert model.estimator.blueprint.steps_trained >= 4 * 5 * 16
+    assert model.estimator.model.spec.steps_trained >= 4 * 5 * 16
     assert share_of_always_off(api.gt_overall["fridge"], api.pred_overall["ours"]["fridge"]) < 0.7
 
 
@@ -112,7 +116,7 @@ def test_chunks_with_nothing_in_them_are_skipped(home):
     model, mains = Small(QUICK), frame(active=home["mains"])
     for chunk, fridge in [(pd.DataFrame(), pd.DataFrame()), (mains, mains[:0]), (mains[:1], mains)]:
         model.partial_fit([chunk], [("fridge", [fridge])], 0)
-    assert not model.estimator.is_trained
+    assert not model.estimator.trained
 
 
 @pytest.mark.filterwarnings("ignore:.*long gaps")
@@ -144,7 +148,10 @@ def test_thresholds_follow_nilm_metadatas_synonyms():
 
 
 def test_the_light_model_is_light():
-    assert random_model(AttentionBiTCNLite.network).keras.count_params() < 50_000
+    assert (
+        sum(each.size for each in random_model(AttentionBiTCNLite.network).weights.values())
+        < 50_000
+    )
 
 
 def test_the_demo(tmp_path, capsys):

@@ -2,7 +2,6 @@
 
 import json
 import sys
-import tomllib
 from pathlib import Path
 
 import pandas as pd
@@ -10,8 +9,8 @@ import pytest
 
 from nilmtk_attention_bitcn import run_protocol, write_hdf5
 from nilmtk_attention_bitcn.cli.main import main
-from nilmtk_attention_bitcn.plugin.experiment.protocol import Protocol
-from nilmtk_attention_bitcn.report.results import Result, estimates_path, latest_in
+from nilmtk_attention_bitcn.studies.protocol import Protocol
+from nilmtk_attention_bitcn.studies.results import Result, estimates_path, latest_in
 
 EXPERIMENTS = Path(__file__).parents[2] / "experiments"
 PROTOCOL = """
@@ -127,7 +126,7 @@ def test_a_change_is_never_answered_from_an_old_result(folder, home):
     ("old", "new", "message"),
     [
         ("sample_rate = 6\n", "sample_period = 6\n", "no key 'sample_period'.*'sample_rate'"),
-        ("houses = [2]", "houses = 2", "'houses'.*must be a list"),
+        ("houses = [2]", "houses = 2", r"Expected array, got int - at train\[1\]\.houses"),
         ("[0.8, 1]", "[80, 100]", "two rising numbers"),
         ("[0.8, 1]", "[0.7, 1]", "overlaps"),
         ('= "LSTM"', '= "LTSM"', "Did you mean 'LSTM'"),
@@ -160,9 +159,9 @@ def test_the_study_across_data_sets_falls_back_to_what_the_data_has(home, tmp_pa
     "folder", sorted(EXPERIMENTS.glob("results/*")), ids=lambda each: each.name
 )
 def test_the_committed_results_are_of_the_committed_protocols(folder):
-    protocol = Protocol.parse(tomllib.loads((EXPERIMENTS / f"{folder.name}.toml").read_text()))
+    protocol = Protocol.read(EXPERIMENTS / f"{folder.name}.toml")
     results = [json.loads(each.read_text()) for each in latest_in(folder)]
-    for method in protocol.methods:
+    for method in protocol.models:
         found = [each["options"] for each in results if each["model"] == method.label]
-        for candidate in method.candidates:
+        for candidate in method.candidates or [{}]:
             assert any(each.items() >= {**method.options, **candidate}.items() for each in found)

@@ -4,7 +4,7 @@ import pytest
 
 from nilmtk_attention_bitcn import AlwaysOff, AttentionBiTCN, disaggregate, read_meter, write_hdf5
 from nilmtk_attention_bitcn.cli.main import main
-from nilmtk_attention_bitcn.plugin.meters import write_estimates
+from nilmtk_attention_bitcn.plugin.hdf5 import write_estimates
 
 
 def test_hdf5_in_and_out(home, tmp_path):

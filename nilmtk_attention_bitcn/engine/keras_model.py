@@ -1,0 +1,110 @@
+"""A spec as Keras layers: what trains, what predicts on a GPU, and what ONNX is made from."""
+
+import math
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+
+from nilmtk_attention_bitcn.data.series import Watts
+from nilmtk_attention_bitcn.engine.heads import HEADS, Answer
+from nilmtk_attention_bitcn.engine.saving import Weights, with_stable_names
+from nilmtk_attention_bitcn.engine.spec import ModelSpec
+from nilmtk_attention_bitcn.errors import InputError
+from nilmtk_attention_bitcn.networks.base import Tensor
+from nilmtk_attention_bitcn.networks.floors import trim
+
+
+class KerasModel(keras.Model):
+    """From the mains, as (batch, time, 1), to the head's named outputs."""
+
+    tile, threads, for_short = 262_144, 1, None
+
+    def __init__(
+        self, spec: ModelSpec, device: str = "cpu:0", seed: int = 0, mixed_precision: bool = False
+    ) -> None:
+        super().__init__()
+        self.spec, self.device, self.context = spec, device, spec.field.past
+        self.head = head = HEADS[spec.recipe.head](spec)
+        with keras.device(device), _seeded(seed):
+            features = keras.Input((None, head.features))
+            with _in_bfloat16(mixed_precision):
+                self.trunk = keras.Model(features, spec.network(features))
+            units = head.units * len(spec.profiles)
+            self.dense = keras.layers.Dense(units, kernel_initializer=head.initializer, name="head")
+            self.dense.build(self.trunk.outputs[0].shape)
+            # A variable, so that profiles can change without a new compilation.
+            constants = np.array([head.constants(each) for each in spec.profiles], np.float32)
+            self.constants = keras.Variable(constants, trainable=False)
+        self.built = self.jit_compile = True
+
+    def call(self, mains: Tensor, training: bool = False) -> Answer:
+        def trunk(x: Tensor) -> Tensor:
+            return self.dense(self.trunk(x, training=training))
+
+        return self.head.answer(ops, mains, trunk, ops.unstack(self.constants, axis=1))
+
+    def compute_loss(self, x: Any, y: Tensor, y_pred: Answer, *_: Any, **__: Any) -> Tensor:
+        """The mean of the head's errors where there is a label, and any layer's own penalty."""
+        labels, constants = trim(y, self.spec.cropped), ops.unstack(self.constants, axis=1)
+        known = ops.logical_not(ops.isnan(labels))
+        errors = self.head.errors(ops.where(known, labels, 0.0), y_pred, constants)
+        weights = ops.cast(known, errors.dtype)
+        return sum(self.losses, ops.sum(errors * weights) / ops.maximum(ops.sum(weights), 1))
+
+    def run(self, tiles: Watts, output: str = "watts") -> Watts:
+        """As a `Runtime`. Each new shape is compiled, so tiles are lengthened to one of a few."""
+        spec, kept = self.spec, tiles.shape[1] - 2 * self.context
+        longer = spec.whole_blocks(8 ** max(4, math.ceil(math.log2(kept) / 3)))
+        tiles = np.pad(tiles, ((0, 0), (0, 0 if spec.slides else longer - kept)), "edge")
+        with keras.device(self.device):
+            return trim(self.predict_on_batch(tiles[..., None])[output], spec.padded)[:, :kept]
+
+    def learned(self) -> Weights:
+        """A copy of every weight, those of nested layers too."""
+        return {name: np.array(variable.numpy()) for name, variable in self._named().items()}
+
+    def take(self, spec: ModelSpec, weights: Weights) -> "KerasModel":
+        """Take on these weights, and the profiles of a spec that is otherwise the same."""
+        variables = self._named()
+        if {name: each.shape for name, each in weights.items()} != {
+            name: tuple(each.shape) for name, each in variables.items()
+        }:
+            raise InputError(f"the weights do not fit {spec.network.name} as it is now written")
+        for name, variable in variables.items():
+            variable.assign(weights[name])
+        self.spec = spec
+        self.constants.assign([self.head.constants(each) for each in spec.profiles])
+        return self
+
+    def _named(self) -> dict[str, keras.Variable]:
+        layers = [*self.trunk.layers, self.dense]
+        return with_stable_names(
+            (f"{each.name}.{v.name}", v) for each in layers for v in each.weights
+        )
+
+
+@contextmanager
+def _in_bfloat16(is_wanted: bool) -> Iterator[None]:
+    """For the trunk alone: its three digits are too few for watts."""
+    usual = keras.config.dtype_policy()
+    keras.config.set_dtype_policy("mixed_bfloat16" if is_wanted else usual)
+    try:
+        yield
+    finally:
+        keras.config.set_dtype_policy(usual)
+
+
+@contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    """Keras seeds new layers from Python's generator. The caller gets its own state back."""
+    state = random.getstate()
+    random.seed(seed)
+    try:
+        yield
+    finally:
+        random.setstate(state)

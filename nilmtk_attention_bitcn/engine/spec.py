@@ -1,0 +1,70 @@
+"""All that a model is but its weights, as plain data."""
+
+from dataclasses import dataclass
+
+from nilmtk_attention_bitcn.appliances import Name
+from nilmtk_attention_bitcn.config import Positive, ZScore
+from nilmtk_attention_bitcn.data.footprints import Footprint
+from nilmtk_attention_bitcn.data.profiles import Profile
+from nilmtk_attention_bitcn.networks.base import Network, ReceptiveField
+from nilmtk_attention_bitcn.recipes import Recipe
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    network: Network
+    recipe: Recipe
+    period: Positive
+    """Seconds a sample."""
+    inputs: ReceptiveField
+    """Of the features that the head makes from the mains."""
+    window: int | None = None
+    """The window's length in the literal procedure; None on the shared pass."""
+    mains_column: tuple[str, ...] = ()
+    mains: ZScore = ZScore()
+    profiles: tuple[Profile, ...] = ()
+    steps_trained: int = 0
+    footprints: tuple[Footprint, ...] = ()
+
+    @property
+    def appliances(self) -> list[Name]:
+        return [profile.name for profile in self.profiles]
+
+    @property
+    def slides(self) -> bool:
+        """Whether each sample needs a window of its own. A network that never pads fits in one."""
+        return bool(self.window) and self.network.pads
+
+    @property
+    def field(self) -> ReceptiveField:
+        """Of an estimate. Its past counts from the start of the estimate's block."""
+        network = self.network
+        past = self.inputs.past + network.reach
+        past = (self.window - 1) // 2 if self.window and self.slides else past
+        return ReceptiveField(
+            past, min(self.inputs.future + network.future, network.block - 1 + past)
+        )
+
+    @property
+    def context(self) -> int:
+        """How many samples an estimate is given."""
+        return self.network.block + 2 * self.field.past
+
+    @property
+    def cropped(self) -> int:
+        """How many samples the Keras model drops at each end of its input."""
+        return self.inputs.past if self.network.pads else self.field.past
+
+    @property
+    def padded(self) -> int:
+        """How many of the outputs at each end have seen padding, and so are no estimates."""
+        return self.field.past - self.cropped
+
+    @property
+    def varying(self) -> int | None:
+        """How far past a stretch's ends the features vary, where `ShortGraph` gains from that."""
+        samples = max(1, self.inputs.past - self.inputs.future)
+        return samples if samples < self.padded and not self.window else None
+
+    def whole_blocks(self, samples: int) -> int:
+        return samples + -samples % self.network.block

@@ -1,0 +1,106 @@
+"""Running a model along stretches of mains, a tile at a time. Nothing here needs Keras."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Protocol
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from nilmtk_attention_bitcn.data.series import Stretch, Watts
+from nilmtk_attention_bitcn.engine.spec import ModelSpec
+
+WINDOWS_AT_ONCE = 32
+SHORT = 1024
+"""Samples. A stretch that is no longer is mostly context."""
+GRAIN = 16
+"""Tiles are a multiple of this long, as a runtime keeps a plan for each length that it meets."""
+
+
+class Runtime(Protocol):
+    """What runs a model: ONNX Runtime or Keras."""
+
+    spec: ModelSpec
+    context: int
+    """Samples on each side of a tile that it must be given, and does not estimate."""
+    tile: int
+    """The most samples that a call should estimate."""
+    threads: int
+    """How many calls are worth making at once."""
+
+    @property
+    def for_short(self) -> "Runtime | None":
+        """A runtime that is quicker for short stretches, given whole and several at a time."""
+
+    def run(self, tiles: Watts, output: str = "watts") -> Watts:
+        """From (tile, time) to (tile, time, appliance), which lacks the context at each end."""
+
+
+def predict(runtime: Runtime, stretches: Sequence[Stretch], output: str = "watts") -> Watts:
+    """A row for each slot of the stretches, laid end to end, and a column an appliance."""
+    estimates = np.empty((sum(map(len, stretches)), len(runtime.spec.profiles)), np.float32)
+    jobs = list(_jobs(runtime, stretches, split_like(estimates, stretches)))
+    threads = min(runtime.threads, len(jobs))
+    with ThreadPoolExecutor(max(threads, 1)) as pool:
+        list((pool.map if threads > 1 else map)(lambda job: job(output), jobs))
+    return estimates
+
+
+def predict_part(
+    runtime: Runtime, mains: Watts, first: int, count: int, output: str = "watts"
+) -> Watts:
+    """The estimates for `count` samples of a stretch's mains, from `first`."""
+    spec = runtime.spec
+    length = count if spec.slides else spec.whole_blocks(count + -count % GRAIN)
+    seen = with_context(mains, first, length, runtime.context)
+    tiles = sliding_window_view(seen, 2 * runtime.context + 1) if spec.slides else seen[None]
+    return runtime.run(tiles, output).reshape(-1, len(spec.profiles))[:count]
+
+
+def _jobs(
+    runtime: Runtime, stretches: Sequence[Stretch], estimates: Sequence[Watts]
+) -> Iterator[Callable[[str], None]]:
+    """Each fills its own rows: a tile of a stretch, or a batch of short stretches of one length."""
+    for_short = runtime.for_short if any(len(each) <= SHORT for each in stretches) else None
+    by_length: dict[int, list[tuple[Watts, Watts]]] = {}
+    for stretch, rows in zip(stretches, estimates, strict=True):
+        if for_short and len(rows) <= SHORT:
+            by_length.setdefault(len(rows) + -len(rows) % GRAIN, []).append((stretch.mains, rows))
+        else:
+            for first, last in _tiles(runtime, len(rows)):
+                yield partial(_fill, runtime, stretch.mains, first, rows[first:last])
+    if for_short:
+        for length, alike in by_length.items():
+            count = 2 * SHORT // (length + SHORT // 8)  # So that a batch fits the cache.
+            for first in range(0, len(alike), count):
+                yield partial(_fill_short, for_short, length, alike[first : first + count])
+
+
+def _fill(runtime: Runtime, mains: Watts, first: int, rows: Watts, output: str) -> None:
+    rows[:] = predict_part(runtime, mains, first, len(rows), output)
+
+
+def _fill_short(
+    runtime: Runtime, length: int, pieces: Sequence[tuple[Watts, Watts]], output: str
+) -> None:
+    seen = np.stack([with_context(mains, 0, length, runtime.context) for mains, _ in pieces])
+    for (_, rows), watts in zip(pieces, runtime.run(seen, output), strict=True):
+        rows[:] = watts[: len(rows)]
+
+
+def with_context(mains: Watts, first: int, length: int, context: int) -> Watts:
+    """The end readings are repeated as far as the model sees."""
+    return mains.take(np.arange(first - context, first + length + context), mode="clip")
+
+
+def _tiles(runtime: Runtime, length: int) -> Iterator[tuple[int, int]]:
+    """Of equal size, as a short last one would be nearly all context."""
+    most = WINDOWS_AT_ONCE if runtime.spec.slides else runtime.tile
+    size = runtime.spec.whole_blocks(-(-length // -(-length // most)))
+    return ((first, first + size) for first in range(0, length, size))
+
+
+def split_like(rows: Watts, stretches: Sequence[Stretch]) -> list[Watts]:
+    """Rows that were laid end to end, as one array a stretch."""
+    return np.split(rows, np.cumsum([len(stretch) for stretch in stretches], dtype=int))[:-1]

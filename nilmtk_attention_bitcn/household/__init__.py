@@ -1,0 +1,1 @@
+"""What the owner of a meter does with a model: the functions behind the commands."""

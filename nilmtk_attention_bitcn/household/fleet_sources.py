@@ -1,0 +1,137 @@
+"""The meters of a fleet: a folder with a file each, or a Parquet data set with a meter column."""
+
+import glob
+import hashlib
+from collections.abc import Collection, Generator, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+import duckdb
+import pyarrow
+import pyarrow.compute
+import pyarrow.parquet
+
+from nilmtk_attention_bitcn.errors import InputError
+from nilmtk_attention_bitcn.meters import names
+from nilmtk_attention_bitcn.meters.reader import HDF5
+from nilmtk_attention_bitcn.meters.sheet import connect, is_parquet, literal
+
+SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".pq", *HDF5)
+
+
+class Folder:
+    """A meter is named after its file."""
+
+    def __init__(self, folder: Path, files: list[Path]) -> None:
+        self._files: dict[str, Path] = {}
+        for file in files:
+            meter = file.relative_to(folder).with_suffix("").as_posix()
+            if self._files.setdefault(meter, file) != file:
+                raise InputError(f"{self._files[meter]} and {file} would be the same meter.")
+
+    def versions(self) -> dict[str, str]:
+        """For each meter, something that changes whenever its readings do."""
+        return {meter: _checksum(file) for meter, file in self._files.items()}
+
+    def readings(self, meters: Collection[str]) -> Generator[tuple[str, Any], None, None]:
+        """Each of these meters with its file."""
+        yield from ((meter, self._files[meter]) for meter in meters)
+
+
+class DataSet:
+    def __init__(self, files: list[Path], column: str) -> None:
+        self._first, self._column = files[0], column
+        self._meter = '"' + column.replace('"', '""') + '"'
+        patterns = ", ".join(literal(glob.escape(str(file))) for file in files)
+        self._rows = f"read_parquet([{patterns}], union_by_name=true, hive_types_autocast=false)"
+
+    def versions(self) -> dict[str, str]:
+        with _reading() as connection:
+            sums = connection.sql(
+                f"SELECT {self._meter}::VARCHAR, sum(hash(whole_row)) "
+                f"FROM {self._rows} AS whole_row GROUP BY 1 ORDER BY 1"
+            ).fetchall()
+        if not all(meter for meter, _ in sums):
+            raise InputError(f"Some rows have nothing in the column {self._column!r}.")
+        return {meter: str(total) for meter, total in sums}
+
+    def readings(self, meters: Collection[str]) -> Generator[tuple[str, Any], None, None]:
+        """Each of these meters with an Arrow table of its rows.
+
+        One pass deals the rows into a file with no name, which not even a killed run leaves behind.
+        """
+        stored = pyarrow.parquet.read_schema(self._first)
+        zoned = {field.name: field for field in stored if getattr(field.type, "tz", None)}
+        places: dict[str, list[tuple[int, int]]] = {meter: [] for meter in meters}
+        with _reading() as connection, TemporaryFile() as scratch:
+            connection.register("wanted", pyarrow.table({"meter": list(meters)}))
+            batches = connection.sql(
+                f"SELECT {self._meter}::VARCHAR, * EXCLUDE ({self._meter}) FROM {self._rows} "
+                f"WHERE {self._meter}::VARCHAR IN (FROM wanted)"
+            ).to_arrow_reader(2_000_000)
+            schema = pyarrow.schema([zoned.get(each.name, each) for each in batches.schema][1:])
+            for batch in batches:
+                batch, first = batch.take(pyarrow.compute.sort_indices(batch.column(0))), 0
+                rows = batch.remove_column(0).cast(schema)
+                for run in batch.column(0).value_counts().to_pylist():
+                    piece = rows.slice(first, run["counts"]).serialize()
+                    places[run["values"]].append((scratch.tell(), scratch.write(piece)))
+                    first += run["counts"]
+            for meter, spans in places.items():
+                pieces = []
+                for start, size in spans:
+                    scratch.seek(start)
+                    pieces.append(pyarrow.ipc.read_record_batch(scratch.read(size), schema))
+                yield meter, pyarrow.Table.from_batches(pieces, schema)
+
+
+def find_fleet(source: Path, meter_column: str | None) -> Folder | DataSet:
+    if not source.exists():
+        raise FileNotFoundError(f"There is no file or folder {source}.")
+    files = [source] if source.is_file() else _meter_files(source)
+    if not files:
+        raise FileNotFoundError(f"{source} has no files that end in {', '.join(SUFFIXES)}.")
+    if not all(map(is_parquet, files)):
+        if meter_column:
+            raise InputError("Only Parquet files can be split by a meter column.")
+        return Folder(source if source.is_dir() else source.parent, files)
+    columns = _columns(files[0])
+    if meter_column:
+        return DataSet(files, names.find(meter_column, columns))
+    if named := [each for each in columns if names.words(each) in (["meter"], ["meter", "id"])]:
+        return DataSet(files, named[0])
+    return Folder(source if source.is_dir() else source.parent, files)
+
+
+@contextmanager
+def _reading() -> Iterator[Any]:
+    try:
+        with connect() as connection:
+            yield connection
+    except duckdb.Error as error:
+        raise InputError(f"The data set cannot be read. {str(error).splitlines()[0]}") from error
+
+
+def _meter_files(folder: Path) -> list[Path]:
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.suffix.lower() in SUFFIXES
+        and not path.is_dir()
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    ]
+
+
+def _columns(file: Path) -> list[str]:
+    """With those in folder names such as meter=7. A damaged file is left for its task to report."""
+    with suppress(duckdb.Error), connect() as connection:
+        return connection.sql(f"FROM read_parquet({literal(glob.escape(str(file)))})").columns
+    return []
+
+
+def _checksum(file: Path) -> str:
+    with suppress(OSError), file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+    return "unreadable"

@@ -1,0 +1,95 @@
+"""NILMTK's `API`, for training houses that do not all meter the same appliances."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from copy import deepcopy
+from typing import Any
+
+import pandas as pd
+from nilmtk.api import API
+from nilmtk.disaggregate import CO, Disaggregator
+
+from nilmtk_attention_bitcn.appliances import Name
+from nilmtk_attention_bitcn.plugin.checks import check_for_experiment_api, check_layout
+from nilmtk_attention_bitcn.plugin.disaggregator import NeuralDisaggregator
+from nilmtk_attention_bitcn.plugin.loading import (
+    ApiRows,
+    Datasets,
+    Loader,
+    as_arguments,
+)
+
+
+class ExperimentAPI(API):
+    """Checks the dictionary, and replaces the two methods that load. NILMTK does the rest.
+
+    Args:
+        params: an API dictionary. It may have a "validate" entry like "train".
+        loader: one that has read the houses already.
+    """
+
+    def __init__(self, params: Mapping[str, Any], loader: Loader | None = None) -> None:
+        check_layout(params, ["validate"])
+        self._loader = loader or Loader(params)
+        check_for_experiment_api(params, self._loader)
+        self.validation = self._loader.houses(params.get("validate", {}).get("datasets", {}))
+        self.estimates: dict[str, dict[str, pd.DataFrame]] = {}
+        """By test house and method. `pred_overall` keeps only the last house."""
+        self.seconds = dict.fromkeys(["training", "training_cpu", "testing", "testing_cpu"], 0.0)
+        super().__init__(params)
+
+    def train_jointly(self, clf: Disaggregator, d: Datasets) -> None:
+        houses = self._loader.houses(d)
+        with self._timing("training"):
+            if isinstance(clf, NeuralDisaggregator):
+                validation = as_arguments(self.validation, self.appliances)
+                clf.partial_fit(*as_arguments(houses, self.appliances), validation=validation)
+            elif not any(house.absent for house in houses):
+                clf.partial_fit(*as_arguments(houses, self.appliances))
+            else:
+                place = [model for _, model in self.classifiers].index(clf)
+                name, _ = self.classifiers[place]
+                self.classifiers[place] = name, _fitted_apart(clf, houses, self.appliances)
+
+    def test_jointly(self, d: Datasets) -> None:
+        for house in self._loader.houses(d):
+            self.test_mains, self.test_submeters = as_arguments([house], self.appliances)
+            self.storing_key = f"{house.source.dataset}_{house.source.building}"
+            with self._timing("testing"):
+                self.call_predict(self.classifiers, house.metadata["timezone"])
+            self.estimates[self.storing_key] = self.pred_overall
+
+    @contextmanager
+    def _timing(self, task: str) -> Iterator[None]:
+        wall, processor = time.perf_counter(), time.process_time()
+        yield
+        self.seconds[task] += time.perf_counter() - wall
+        self.seconds[f"{task}_cpu"] += time.process_time() - processor
+
+
+class SideBySide(Disaggregator):
+    """Models of one appliance each, as one model of them all."""
+
+    def __init__(self, models: Sequence[Disaggregator]) -> None:
+        self.models, self.MODEL_NAME = models, models[0].MODEL_NAME
+
+    def disaggregate_chunk(self, test_mains: Sequence[pd.DataFrame]) -> list[pd.DataFrame]:
+        estimates = [model.disaggregate_chunk(deepcopy(test_mains)) for model in self.models]
+        return [pd.concat(parts, axis="columns") for parts in zip(*estimates, strict=True)]
+
+
+def _fitted_apart(
+    model: Disaggregator, houses: Sequence[ApiRows], names: Sequence[Name]
+) -> Disaggregator:
+    """Fit once an appliance, on the houses that meter it.
+
+    Each fit gets a copy, as a model may keep only what its first or last fit showed it. CO adds
+    to what it knows, and needs all appliances at once to estimate any.
+    """
+    copies = [model if isinstance(model, CO) else deepcopy(model) for _ in names]
+    for copy, name in zip(copies, names, strict=True):
+        copy.partial_fit(
+            *as_arguments([each for each in houses if name in each.appliances], [name])
+        )
+    return model if isinstance(model, CO) else SideBySide(copies)

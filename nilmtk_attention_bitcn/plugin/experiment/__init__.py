@@ -1,1 +1,0 @@
-"""Studies: a protocol file, checked, and run through NILMTK's `API`."""

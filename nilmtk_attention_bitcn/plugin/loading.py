@@ -1,0 +1,185 @@
+"""The houses of an API dictionary, as NILMTK would load them, with the appliances they meter."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from nilm_metadata import get_appliance_types
+from nilmtk.measurement import LEVEL_NAMES
+
+from nilmtk_attention_bitcn.appliances import Name, appliance_type
+from nilmtk_attention_bitcn.errors import InputError, suggestion
+from nilmtk_attention_bitcn.meters.hdf5 import DataSet, StoredMeter, open_data_set
+from nilmtk_attention_bitcn.plugin.frames import ApplianceFrames
+
+Datasets = Mapping[str, Mapping[str, Any]]
+"""What an API dictionary has under "datasets"."""
+
+appliance_types = cache(get_appliance_types)
+
+
+class DataMismatch(InputError):
+    """The data lacks something that the experiment asks of it."""
+
+
+@dataclass(frozen=True)
+class Source:
+    dataset: str
+    path: Path
+    building: int
+    start: Any = None
+    end: Any = None
+
+    def __str__(self) -> str:
+        return f"{self.dataset} house {self.building}"
+
+
+@dataclass(frozen=True)
+class ApiRows:
+    """What the API gives its models of one house."""
+
+    source: Source
+    table: pd.DataFrame
+    """`mains` and the appliances, in the rows that all of them have."""
+    meters: dict[Name, dict[str, Any]]
+    """Of each column: its `period`, its `start`, and those wanted power `types` that it has."""
+    absent: dict[Name, str]
+    """Why each other appliance has no readings here."""
+    metadata: Mapping[str, Any]
+
+    @property
+    def appliances(self) -> list[Name]:
+        return list(self.meters)[1:]
+
+    def frame(self, name: Name) -> pd.DataFrame:
+        """A copy of one column, shaped as the API hands it to a model. NaN if it is absent."""
+        watts = None if name in self.absent else self.table[name].to_numpy(copy=True)
+        power_type = self.meters.get(name, self.meters["mains"])["types"][0]
+        columns = pd.MultiIndex.from_tuples([("power", power_type)], names=LEVEL_NAMES)
+        return pd.DataFrame(watts, self.table.index, columns, dtype="float32")
+
+
+def as_arguments(
+    houses: Sequence[ApiRows], names: Sequence[Name]
+) -> tuple[list[pd.DataFrame], ApplianceFrames]:
+    """The mains and the appliances, as `partial_fit` takes them."""
+    mains = [house.frame("mains") for house in houses]
+    return mains, [(name, [house.frame(name) for house in houses]) for name in names]
+
+
+def sources(datasets: Datasets) -> Iterator[Source]:
+    for name, dataset in datasets.items():
+        for building, window in dataset["buildings"].items():
+            path = Path(dataset["path"])
+            yield Source(name, path, building, window["start_time"], window["end_time"])
+
+
+class Loader:
+    """Reads each house once, however many checks and models ask for it."""
+
+    def __init__(self, experiment: Mapping[str, Any]) -> None:
+        self._appliances, self._power = experiment["appliances"], experiment["power"]
+        self._rate = experiment["sample_rate"]
+        self._read: dict[Source, ApiRows] = {}
+
+    def houses(self, datasets: Datasets) -> list[ApiRows]:
+        return [self.house(source) for source in sources(datasets)]
+
+    def house(self, source: Source) -> ApiRows:
+        if source not in self._read:
+            with open_data_set(source.path) as data:
+                self._read[source] = self._rows(data, source)
+        return self._read[source]
+
+    def _rows(self, data: DataSet, source: Source) -> ApiRows:
+        house, zone = source.building, data.metadata["timezone"]
+        if house not in data.houses:
+            raise DataMismatch(f"{source.dataset} has no house {house!r}, only {[*data.houses]}.")
+        if not data.site_meters(house):
+            raise DataMismatch(f"{source} has no mains meter.")
+        numbers, absent = _meter_numbers(data, source, self._appliances)
+        columns, meters, window = {}, {}, _window(source, zone)
+        for name, each in {"mains": data.site_meters(house), **numbers}.items():
+            legs, label = (
+                [data.meter(house, number) for number in each],
+                f"The {name!r} of {source}",
+            )
+            types = self._power_types(legs, "mains" if name == "mains" else "appliance", label)
+            watts = sum(self._resampled(leg, types[0], zone, window) for leg in legs)
+            if not (watts := pd.Series(watts).dropna()).empty:
+                period = legs[0].device["sample_period"]
+                columns[name] = watts
+                meters[name] = {"period": period, "start": watts.index[0], "types": types}
+            elif name == "mains":
+                times = legs[0].watts(types[0]).tz_convert(zone).index
+                raise DataMismatch(
+                    f"{source} has no readings from {source.start} to {source.end}. "
+                    f"Its mains runs from {times.min()} to {times.max()}."
+                )
+            else:
+                absent[name] = f"{label} has no readings in its window."
+        table = pd.concat(columns.values(), axis="columns", join="inner")
+        table.columns = pd.Index(columns, tupleize_cols=False)
+        if table.empty:
+            raise DataMismatch(f"The meters of {source} have no time in common in its window.")
+        return ApiRows(source, table, meters, absent, data.metadata)
+
+    def _power_types(self, legs: Sequence[StoredMeter], role: str, label: str) -> list[str]:
+        wanted, period = self._power[role], max(leg.device["sample_period"] for leg in legs)
+        has = sorted(set.intersection(*({*leg.columns} for leg in legs)))
+        if not (
+            types := [t for t in ([wanted] if isinstance(wanted, str) else wanted) if t in has]
+        ):
+            raise DataMismatch(f"{label} has no {wanted} power, only {has}.")
+        if self._rate < period:
+            raise DataMismatch(
+                f"{label} has a reading every {period} s, so a sample_rate of {self._rate} would "
+                "only repeat them."
+            )
+        return types
+
+    def _resampled(self, leg: StoredMeter, power: str, zone: str, window: list[Any]) -> pd.Series:
+        """NILMTK's way, for every model alike: means, held as long as the device may be silent."""
+        watts = leg.watts(power, *window).tz_convert(zone)
+        means = watts[~watts.index.duplicated()].resample(f"{self._rate}s").mean()
+        return means.ffill(limit=math.ceil(leg.device["max_sample_period"] / self._rate))
+
+
+def _window(source: Source, zone: str) -> list[Any]:
+    try:
+        ends = [each and pd.Timestamp(each, tz=zone) for each in (source.start, source.end)]
+        if all(ends) and ends[0] >= ends[1]:
+            raise ValueError("it must end after it starts")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The window of {source} is wrong: {error}.") from error
+    return ends
+
+
+def _meter_numbers(
+    data: DataSet, source: Source, names: Sequence[Name]
+) -> tuple[dict[Name, list[int]], dict[Name, str]]:
+    """Of each appliance that the house has under this name or a synonym; and why not, of others."""
+    numbers: dict[Name, list[int]] = {}
+    absent, known = {}, data.appliances(source.building)
+    for name in names:
+        kind, instance = (name, 1) if isinstance(name, str) else name
+        found = {
+            tuple(each["meters"])
+            for each in known
+            if each["instance"] == instance
+            and kind in (each["type"], *appliance_types()[each["type"]].get("synonyms", []))
+        }
+        if len(found) > 1:
+            raise DataMismatch(f"{name!r} is not one meter in {source}: it fits {sorted(found)}.")
+        if found:
+            numbers[name] = list(*found)
+        else:
+            hint = suggestion(
+                name, sorted({each["type"] for each in known} - {appliance_type(name)})
+            )
+            absent[name] = f"{source} has no {name!r}. {hint}"
+    return numbers, absent

@@ -1,0 +1,1 @@
+"""Comparisons of models: protocols, the runner, result files and their report."""

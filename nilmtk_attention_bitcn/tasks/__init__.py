@@ -1,1 +1,0 @@
-"""What the commands do, as functions. Only training and export start Keras."""
