@@ -14,7 +14,7 @@ def test_scores_worked_out_on_paper():
     scores = {name: metric(truth, estimate) for name, metric in metrics.METRICS.items()}
     assert scores == pytest.approx(
         {
-            "rmse": 2700**0.5,
+            "rmse": (16201 / 6) ** 0.5,
             "mae": 211 / 6,
             "sae": 91 / 350,
             "sae_total": 91 / 350,
