@@ -13,6 +13,12 @@ from nilmtk_attention_bitcn.errors import InputError
 
 PathName = str | PathLike[str]
 
+DRAFT = ".draft"
+
+
+class WriteError(OSError):
+    """An output could not be written. The message names it."""
+
 
 @contextmanager
 def replacing(path: Path, like: Path | None = None) -> Iterator[Path]:
@@ -21,11 +27,14 @@ def replacing(path: Path, like: Path | None = None) -> Iterator[Path]:
     A symbolic link stays a link. The new file has the permissions of the one that it replaces, or
     of `like`, and is private until then.
     """
+    if path.suffix == DRAFT:  # One writer has handed its draft to another.
+        yield path
+        return
     path = path.resolve()
     if path.exists() and not path.is_file():
         raise FileExistsError(f"{path} is not a plain file, so it cannot be replaced.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft, like = path.with_name(f".{path.name}.{uuid.uuid4().hex}.draft"), like or path
+    draft, like = path.with_name(f".{path.name[:40]}.{uuid.uuid4().hex}{DRAFT}"), like or path
     try:
         draft.touch(0o600 if like.exists() else 0o666)
         yield draft
@@ -36,8 +45,11 @@ def replacing(path: Path, like: Path | None = None) -> Iterator[Path]:
                 os.chown(draft, -1, like.stat().st_gid)
             shutil.copymode(like, draft)
         draft.replace(path)
+    except WriteError:
+        raise  # It is about another file, which was written in the block.
     except OSError as error:
-        raise OSError(f"{path} could not be written: {error.strerror or error}.") from error
+        cause = os.strerror(error.errno) if error.errno else error
+        raise WriteError(f"{path} could not be written: {cause}.") from error
     finally:
         draft.unlink(missing_ok=True)
 

@@ -32,6 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         module.add_arguments(command)
     given = parser.parse_args(arguments)
     if given.debug:
+        os.environ["TF_CPP_MIN_LOG_LEVEL"] = "0"
         return given.run(given)
     warnings.formatwarning = lambda message, *_, **__: f"{NAME}: {with_flags(str(message))}\n"
     try:

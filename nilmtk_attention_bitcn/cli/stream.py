@@ -13,7 +13,6 @@ from nilmtk_attention_bitcn.cli.arguments import add_hints, add_model, hints_in
 from nilmtk_attention_bitcn.errors import InputError
 from nilmtk_attention_bitcn.files import as_cell
 
-LONGEST_LINE = 65_536
 STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
@@ -24,13 +23,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(given: Namespace) -> None:
     from nilmtk_attention_bitcn.household.live import Stream
-    from nilmtk_attention_bitcn.meters.lines import readings_in
+    from nilmtk_attention_bitcn.meters.lines import LONGEST_LINE, readings_in
 
-    live, writer, has_begun = (
-        Stream(given.model),
-        csv.writer(sys.stdout, lineterminator="\n"),
-        False,
-    )
+    live, has_begun = Stream(given.model), False
+    writer = csv.writer(sys.stdout, lineterminator="\n")
 
     def write(estimates: Iterable[Any]) -> None:
         nonlocal has_begun
@@ -44,7 +40,7 @@ def run(given: Namespace) -> None:
             writer.writerow([time, *("" if math.isnan(w) else round(w, 2) for w in watts)])
         sys.stdout.flush()
 
-    with _Input() as lines:
+    with _Input(LONGEST_LINE) as lines:
         for reading in readings_in(lines, hints_in(given), live.leave_out):
             write(live.push(*reading))
         write(live.finish())
@@ -56,6 +52,9 @@ def run(given: Namespace) -> None:
 
 class _Input:
     """The lines of standard input. A signal ends them, and never cuts the work on one short."""
+
+    def __init__(self, longest: int) -> None:
+        self._longest = longest
 
     def __enter__(self) -> "_Input":
         self.signal, self._is_waiting = 0, False
@@ -73,7 +72,9 @@ class _Input:
         while True:
             try:
                 self._is_waiting = True
-                line = "" if self.signal else sys.stdin.readline(LONGEST_LINE)
+                line = rest = "" if self.signal else sys.stdin.readline(self._longest)
+                while len(rest) == self._longest and not rest.endswith("\n"):
+                    rest = sys.stdin.readline(self._longest)  # Or its tail would pass for a line.
                 self._is_waiting = False
             except EOFError:
                 return

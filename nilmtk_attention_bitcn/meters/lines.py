@@ -3,7 +3,9 @@
 import csv
 import math
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
@@ -12,8 +14,9 @@ from nilmtk_attention_bitcn.meters import names, zones
 from nilmtk_attention_bitcn.meters.hints import Hints, unit_named
 from nilmtk_attention_bitcn.meters.times import unix_scale
 
-MOST_FAULTS_AT_THE_START = 20
-"""With more, and no reading yet, the input is not a stream of readings."""
+LONGEST_LINE = 65_536
+MOST_HEADINGS = 20
+"""Of the lines of text before a reading, the last so many may be its header."""
 
 
 def readings_in(
@@ -21,37 +24,57 @@ def readings_in(
 ) -> Iterator[tuple[datetime, float]]:
     """A time and watts for each line that has them. Any other is described to `leave_out`.
 
-    A pipe cannot be sampled ahead, so the first line that makes sense shows the layout.
+    A pipe cannot be sampled ahead, so the first line with a time shows the layout, with the header
+    above it. Text before that line is passed over. A header that comes again is followed.
     """
-    header, has_read, faults = None, False, []
-    for line in filter(None, (each.strip("\ufeff \r\n") for each in lines)):
+    layout, headings, has_read = None, deque[str](maxlen=MOST_HEADINGS), False
+    for whole_line in lines:
+        if not (line := whole_line.strip("\ufeff \r\n")):
+            continue
         try:
-            if not has_read and not re.search(r"\d{4}[-\d]{4}", line):
-                header = _Layout(line, hints, is_header=True)
+            if len(whole_line) >= LONGEST_LINE:
+                raise InputError("It is too long.")
+            if layout and layout.is_header(line):
+                layout = None
+            if not layout and not re.search(r"\d{4}[-/\d]{4}|^\W*\d", line):
+                headings.append(line)
                 continue
-            if header and not has_read and len(header.cells(line)) < 2:
-                header = None  # It was a banner.
-            layout = header or _Layout(line, hints, is_header=False)
-            yield layout.read(line)
-            header, has_read = layout, True
+            fitted = layout or _Layout(line, headings, hints)
+            reading = fitted.read(line)
         except (ArithmeticError, ValueError, csv.Error) as error:
+            if isinstance(error, _WrongColumns) and not has_read:
+                raise
             leave_out(f"{line[:80]!r}: {error}")
-            faults += [] if has_read else [error]
-            if len(faults) > MOST_FAULTS_AT_THE_START:
-                break
-    if faults and not has_read:
-        raise InputError(str(faults[0]))
+        else:
+            layout, has_read = fitted, True
+            yield reading
+
+
+class _WrongColumns(InputError):
+    """No line under this header can be read."""
 
 
 class _Layout:
-    """Is made from one line: a header, or else a time and a power."""
+    """Is made from a line of data. Its header is the last heading with as many cells, if any."""
 
-    def __init__(self, line: str, hints: Hints, is_header: bool) -> None:
+    def __init__(self, line: str, headings: Iterable[str], hints: Hints) -> None:
         self._separator = next((each for each in "\t;," if each in line), " ")
-        first = self.cells(line)
-        header = first if is_header else ["time", "mains"]
-        if len(first) < 2 or len(header) != len(first):
-            raise InputError(f"Expected a time and watts on each line, or a header, not {first}.")
+        first = self._cells(line)
+        if len(first) < 2 or not any(map(_as_time, first)):
+            raise InputError("Expected an ISO or Unix time, and watts.")
+        headers = [cells for cells in map(self._cells, headings) if len(cells) == len(first)]
+        # A banner under the header may have as many cells, but it will hardly name a time.
+        headers.sort(key=lambda cells: bool(re.search("(?i)time|date", " ".join(cells))))
+        if not headers and len(first) > 2:
+            raise InputError("Without a header, a line has only a time and watts.")
+        self._header = headers[-1] if headers else ["time", "mains"]
+        self._latest = -math.inf
+        try:
+            self._find_columns(self._header, hints)
+        except InputError as error:
+            raise _WrongColumns(error) from None
+
+    def _find_columns(self, header: list[str], hints: Hints) -> None:
         if {"entity_id", "state"} <= {*header}:
             raise InputError("A stream is one meter's readings. For a history, use disaggregate.")
         time = names.find(hints.time, header) if hints.time else header[0]
@@ -62,35 +85,41 @@ class _Layout:
         self._scales = {header.index(name): _scale(name, hints, units[name]) for name in mains}
         zone = zones.zone_named(hints.timezone) if hints.timezone else zones.zone_in(time)
         self._zone = ZoneInfo(zone) if isinstance(zone, str) else zone
-        self._latest = -math.inf
 
-    def cells(self, line: str) -> list[str]:
-        return [cell.strip() for cell in next(csv.reader([line], delimiter=self._separator))]
+    def is_header(self, line: str) -> bool:
+        return self._header[self._time] in line and self._header[self._time] in self._cells(line)
 
     def read(self, line: str) -> tuple[datetime, float]:
         """The watts are NaN where a cell has no digits, as in `unavailable`."""
-        if len(row := self.cells(line)) <= max(self._time, *self._scales):
-            raise InputError("It has too few cells.")
+        row = self._cells(line)
+        if len(row) <= max(self._time, *self._scales) or any(row[len(self._header) :]):
+            raise InputError(f"It has {len(row)} cells, not {len(self._header)}.")
         watts = sum(_number(row[column]) * scale for column, scale in self._scales.items())
-        if not 1980 <= (time := self._moment(row[self._time])).year < 2100:
-            raise InputError("The time is not in 1980 to 2099.")
-        return time, watts
+        if not (time := _as_time(row[self._time])):
+            raise InputError(f"{row[self._time]!r} is no ISO or Unix time in 1980 to 2099.")
+        return self._in_zone(time), watts
 
-    def _moment(self, text: str) -> datetime:
-        if re.fullmatch(r"[\d.]+", text) and (scale := unix_scale(float(text))):
-            return datetime.fromtimestamp(float(text) / scale, self._zone or UTC)
-        try:
-            time = datetime.fromisoformat(text)
-        except ValueError:
-            raise InputError(f"{text!r} is neither an ISO time nor a Unix time.") from None
+    def _cells(self, line: str) -> list[str]:
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=self._separator))]
+
+    def _in_zone(self, time: datetime) -> datetime:
         if time.tzinfo or not self._zone:
             return time.astimezone(self._zone) if self._zone else time
         time = time.replace(tzinfo=self._zone)
-        time = time.replace(
-            fold=int(0 < self._latest - time.timestamp() <= 7200)
-        )  # Clocks go back.
+        clocks_went_back = 0 < self._latest - time.timestamp() <= 7200
+        time = time.replace(fold=int(clocks_went_back))
         self._latest = time.timestamp()
         return time
+
+
+def _as_time(text: str) -> datetime | None:
+    with suppress(ArithmeticError, ValueError):
+        if re.fullmatch(r"[\d.]+", text) and (scale := unix_scale(float(text))):
+            time = datetime.fromtimestamp(float(text) / scale, UTC)
+        else:
+            time = datetime.fromisoformat(text)
+        return time if 1980 <= time.year < 2100 else None
+    return None
 
 
 def _scale(name: str, hints: Hints, named_unit: str | None) -> float:

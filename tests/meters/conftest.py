@@ -1,4 +1,5 @@
 import io
+from contextlib import contextmanager
 
 import pytest
 
@@ -26,3 +27,20 @@ def command(capsys, monkeypatch):
         return capsys.readouterr().out
 
     return command
+
+
+@pytest.fixture
+def full_disk():
+    """In its block, no file can grow past this many bytes."""
+    resource = pytest.importorskip("resource")
+
+    @contextmanager
+    def full_disk(most=8000):
+        usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (most, usual[1]))
+        try:
+            yield
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+
+    return full_disk

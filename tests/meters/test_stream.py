@@ -1,0 +1,113 @@
+"""A stream outlives any line, and flushes when it is stopped."""
+
+import io
+import signal
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from nilmtk_attention_bitcn.cli.main import main
+
+START = 1_700_000_040
+LINES = [f"{START + 60 * n},{300 + n % 7 * 40}".encode() for n in range(60)]
+YEAR = 365 * 86_400
+
+pytestmark = pytest.mark.filterwarnings("ignore:Left out")
+
+
+@pytest.fixture
+def stream(capsys, monkeypatch):
+    """Gives the output, and the message with which the command failed."""
+
+    def stream(lines, *options):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"\n".join(lines))))
+        try:
+            main(["stream", *options])
+        except SystemExit as stop:
+            return capsys.readouterr().out, stop.code
+        return capsys.readouterr().out, None
+
+    return stream
+
+
+def table(output):
+    return pd.read_csv(io.StringIO(output), index_col="time", parse_dates=True)
+
+
+@pytest.mark.parametrize("place", [0, 2, 30, 60])
+@pytest.mark.parametrize(
+    "line",
+    [
+        b"%d,300" % (START + YEAR),
+        b"%d,300" % (START - YEAR),
+        b"1970-01-01T00:00:05,300",
+        b"9" * 400 + b",300",
+        b"%d,3\xff\x000" % START,
+        b"%d,1e300" % START,
+        b"%d,300,5" % START,
+        b'2023-11-14 22:00:00 started, "v2',
+        b"x" * 65_536 * 30 + b"%d,9000" % (START + 1800),
+    ],
+    ids=lambda line: str(line[:24]),
+)
+def test_a_wrong_line_changes_no_estimate(stream, line, place):
+    output, failure = stream([*LINES[:place], line, *LINES[place:]])
+    assert output == stream(LINES)[0]
+    assert len(table(output)) == 60
+    assert "Lines left out: 1." in failure
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        [b"Starting logger", b"\xfe\xff"],
+        [b"Logger, version two, ready"] * 30,
+        [b"Hello, world", b"time,power (W)", b"Connected, at 230 volts"],
+    ],
+)
+def test_a_banner_is_passed_over(stream, above):
+    assert stream(above + LINES) == stream(LINES)
+
+
+def test_a_new_header_is_followed(stream):
+    later = [b"%d,230,%r" % (START + 60 * n, (300 + n % 7 * 40) / 1000) for n in range(30, 60)]
+    lines = [b"time,power (W)", *LINES[:30], b"time,voltage,power (kW)", *later]
+    assert stream(lines) == stream(LINES)
+
+
+def test_energy_is_refused_and_not_read_as_watts(stream):
+    output, failure = stream([b"time,energy (Wh)", *LINES])
+    assert not output
+    assert "takes power" in failure
+
+
+def test_a_start_at_no_watts(stream):
+    zeros = [b"%d,0" % (START - 60 * n) for n in range(1200, 0, -1)]
+    output, failure = stream(zeros + LINES)
+    assert failure is None
+    assert table(output)["mains"][-60:].equals(table(stream(LINES)[0])["mains"])
+
+
+def test_a_clock_that_is_set_back_starts_again(stream):
+    wrong = [b"%d,300" % (START + YEAR + 60 * n) for n in range(20)]
+    output, failure = stream(wrong + LINES)
+    assert failure is None
+    assert table(output)[20:].equals(table(stream(LINES)[0]))
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_flushes_what_was_waiting(stream, stop):
+    command = [sys.executable, "-c", "from nilmtk_attention_bitcn.cli.main import main; main()"]
+    with subprocess.Popen(
+        [*command, "stream"],
+        **dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE),
+        preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL),
+    ) as process:
+        process.stdin.write(b"\n".join([*LINES, b"the end\n"]))
+        process.stdin.flush()
+        next(line for line in process.stderr if b"the end" in line)
+        process.send_signal(stop)
+        assert process.stdout.read().decode() == stream(LINES)[0]
+    assert process.returncode == 128 + stop
