@@ -30,6 +30,7 @@ def add_appliance(parser: ArgumentParser, default: str) -> None:
 def add_hints(parser: ArgumentParser, *, for_files: bool = True) -> None:
     add = parser.add_argument_group("where the input leaves a doubt").add_argument
     add("--mains", action="append", metavar="COLUMN", help="the whole house; repeat it to sum")
+    add("--generation", action="append", metavar="COLUMN", help="solar power, to add to the mains")
     add("--time", metavar="COLUMN", help="the column of times")
     add("--unit", action="append", metavar="[COLUMN=]UNIT", help="W, kW, Wh or kWh")
     add("--timezone", metavar="ZONE", help="such as Europe/London")

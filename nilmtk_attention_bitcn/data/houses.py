@@ -3,15 +3,20 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
+from itertools import groupby, pairwise
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from nilmtk_attention_bitcn.appliances import Name
 from nilmtk_attention_bitcn.data import series
-from nilmtk_attention_bitcn.data.channels import Channel
+from nilmtk_attention_bitcn.data.channels import Channel, find_periods
 from nilmtk_attention_bitcn.data.series import Stretch
 from nilmtk_attention_bitcn.errors import InputError
+
+SLIGHT_SHARE = 0.01
+"""Of a house's time. Coarser parts that add up to less do not set its period, but are gaps."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,8 @@ class House:
     start: pd.Timestamp | None = None
     end: pd.Timestamp | None = None
     """Only the readings from `start` and before `end` count."""
+    exports: Sequence[Channel] = ()
+    """What went to the grid, for as long as the mains is only what came from it."""
 
     @classmethod
     def of(cls, mains: pd.Series, appliances: Mapping[Name, pd.Series] | None = None) -> "House":
@@ -41,8 +48,9 @@ class House:
         meters = [each for each in (mains, *appliances.values()) if not each.empty]
         if len({watts.index.tz is None for watts in meters}) > 1:
             raise InputError("Some meters of a house have a time zone and others have none.")
-        period = series.sample_period(series.known(mains).index)
-        return cls([Channel(mains, period)], {n: Channel(each) for n, each in appliances.items()})
+        times = series.known(mains).index
+        leg = Channel(mains, series.sample_period(times), periods=find_periods(times))
+        return cls([leg], {n: Channel(each) for n, each in appliances.items()})
 
     @classmethod
     def from_table(cls, table: pd.DataFrame | pd.Series) -> "House":
@@ -55,8 +63,17 @@ class House:
 
     @property
     def period(self) -> float | None:
-        """The usual seconds between readings of the mains. None if there are too few to tell."""
-        return max((leg.period for leg in self.mains if leg.period), default=None)
+        """The usual seconds between readings of the mains, or the longest if that changes.
+
+        None if there are too few readings to tell.
+        """
+        if not any(leg.periods for leg in self.mains) or not (spans := self._spans()):
+            return max((leg.period for leg in self.mains if leg.period), default=None)
+        left = SLIGHT_SHARE * (spans[-1][1] - spans[0][0])
+        for start, end, period in sorted(spans, key=lambda span: -span[2]):
+            if (left := left - (end - start)) < 0:
+                return period
+        return None
 
     @property
     def zone(self) -> tzinfo | None:
@@ -66,6 +83,22 @@ class House:
     def has_labels(self) -> bool:
         submeters = self.appliances.values()
         return self.mains[0].watts.count() > 0 and any(each.watts.count() for each in submeters)
+
+    def parts(self) -> list["House"]:
+        """The house cut where its period changes. Each has its `period`, `start` and `end`."""
+        parts = []
+        for first, last, period in self._spans():
+            start, end = (
+                pd.Timestamp(each, tz="UTC").tz_convert(self.zone) for each in (first, last)
+            )
+            legs = [replace(leg, period=period, periods=()) for leg in self.mains]
+            parts.append(replace(self, mains=legs, start=start, end=end))
+        return parts or [self]
+
+    def noting(self, subject: str, sentence: str) -> "House":
+        """With a fact added, after any other on that subject."""
+        said = "; ".join(filter(None, [self.facts.get(subject), sentence]))
+        return replace(self, facts={**self.facts, subject: said})
 
     def stretches(self, period: float, names: Sequence[Name] = ()) -> list[Stretch]:
         """The mains and these appliances at a period. Only the mains' short gaps are bridged."""
@@ -89,9 +122,35 @@ class House:
         return series.to_table(stretches, period, self.zone, names)
 
     def _samples(self, channel: Channel, period: float) -> pd.Series:
-        watts = channel.samples(period)
-        watts = watts[watts.index >= self.start] if self.start and len(watts) else watts
-        return watts[watts.index < self.end] if self.end and len(watts) else watts
+        channel = channel.between(self.start, self.end)
+        if any(series.is_coarser(own, period) for _, own in channel.periods):
+            starts, periods = zip(*channel.periods, strict=True)
+            is_coarse = np.array([series.is_coarser(own, period) for own in periods])
+            part = np.searchsorted(starts[1:], series.nanoseconds(channel.watts.index), "right")
+            channel = channel.without(is_coarse[part])
+        return Channel(channel.samples(period)).between(self.start, self.end).watts
+
+    def _spans(self) -> list[tuple[int, int, float]]:
+        """The start and end in nanoseconds of each time with one period, and that period."""
+        legs = [leg for leg in self.mains if leg.period and len(leg.watts)]
+        if not legs:
+            return []
+        first = min(leg.watts.index.min().value for leg in legs)
+        last = max(leg.watts.index.max().value for leg in legs)
+        changes = sorted({first, *(start for leg in legs for start, _ in leg.periods[1:])})
+        paces = groupby(changes, lambda time: max(leg.period_at(time) or 0 for leg in legs))
+        starts, periods = zip(*((next(times), period) for period, times in paces), strict=True)
+        # A cut within a slot of the coarser side would count the rest of that slot twice.
+        steps = [round(max(pair) * 1e9) for pair in pairwise([0, *periods, 0])]
+        lasting = max((leg.seconds[-1] for leg in legs if leg.seconds is not None), default=0)
+        end = last + max(round(lasting * 1e9) - 1, 0) + steps[-1]
+        cuts = [time - time % step for time, step in zip([*starts, end], steps, strict=True)]
+        cuts = np.clip(
+            np.maximum.accumulate(cuts),
+            self.start.value if self.start else None,
+            self.end.value if self.end else cuts[-1],
+        ).tolist()
+        return [(a, b, p) for (a, b), p in zip(pairwise(cuts), periods, strict=True) if a < b]
 
 
 class Origin(str):

@@ -18,6 +18,7 @@ class Hints:
     """docs/meter-files.md says what each means. None leaves it to the file."""
 
     mains: str | Sequence[str] = ()
+    generation: str | Sequence[str] = ()
     time: str | None = None
     unit: str | Mapping[str, str] | None = None
     timezone: str | None = None
@@ -50,6 +51,10 @@ class Hints:
     @property
     def mains_names(self) -> list[str]:
         return [self.mains] if isinstance(self.mains, str) else list(self.mains)
+
+    @property
+    def generation_names(self) -> list[str]:
+        return [self.generation] if isinstance(self.generation, str) else list(self.generation)
 
 
 def unit_named(text: str) -> str:

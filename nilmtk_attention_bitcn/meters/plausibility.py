@@ -6,6 +6,7 @@ import pandas as pd
 from nilmtk_attention_bitcn.data.houses import House
 from nilmtk_attention_bitcn.data.series import known, kwh
 from nilmtk_attention_bitcn.errors import InputError
+from nilmtk_attention_bitcn.meters.sun import without_sunny_hours
 from nilmtk_attention_bitcn.meters.units import only_rises
 
 PLAUSIBLE_MEDIAN = (20, 50_000)
@@ -15,11 +16,19 @@ MOST_RATIO = 50
 """Either way, between the mean of the mains and the mean that a model trained on."""
 
 
+def household_use(house: House) -> House:
+    """What the house itself used, with gaps where the readings cannot show it.
+
+    Its `facts` say what was left out. To apply this twice changes nothing.
+    """
+    return without_sunny_hours(house)
+
+
 def check_house(house: House, mains: pd.Series, period: float, usual_watts: float | None) -> None:
     """`mains` is the house's at a model's period, and `usual_watts` the mean that it trained on."""
     if not mains.count():
         raise InputError("The mains has no readings.")
-    if house.exported_kwh > 0.01 * kwh(mains.sum(), period):
+    if house.exports and house.exported_kwh > 0.01 * kwh(mains.sum(), period):
         raise InputError(
             f"The file shows {house.exported_kwh:.1f} kWh of solar export, so its import is not "
             "what the house used. Name a column of the house's own use with `mains=COLUMN`."
@@ -29,9 +38,9 @@ def check_house(house: House, mains: pd.Series, period: float, usual_watts: floa
 
 def check_is_watts(mains: pd.Series, name: str) -> None:
     """For a column that names no unit."""
-    check_is_consumption(mains)
+    check_is_no_counter(mains)
     watts = known(mains).to_numpy()
-    median = np.median(watts[watts != 0]) if watts.any() else 0
+    median = np.median(np.abs(watts[watts != 0])) if watts.any() else 0
     if not PLAUSIBLE_MEDIAN[0] <= median <= PLAUSIBLE_MEDIAN[1]:
         raise InputError(
             f"{name} names no unit, and its median of {median:g} is not like a house's watts. "
@@ -39,9 +48,8 @@ def check_is_watts(mains: pd.Series, name: str) -> None:
         )
 
 
-def check_is_consumption(mains: pd.Series) -> None:
-    mains = known(mains)
-    watts = mains.to_numpy()
+def check_is_no_counter(mains: pd.Series) -> None:
+    watts = known(mains).to_numpy()
     if (
         len(watts) > 30
         and only_rises(watts, for_each_fall=20)
@@ -51,11 +59,17 @@ def check_is_consumption(mains: pd.Series) -> None:
             "The mains hardly ever falls, so it is a counter of energy and not a power. "
             "Read the file with `unit='kWh'` or `unit='Wh'`."
         )
+
+
+def check_is_consumption(mains: pd.Series) -> None:
+    check_is_no_counter(mains)
+    mains = known(mains)
+    watts = mains.to_numpy()
     if len(watts) and (negative := (watts < -20).mean()) > 0.005:
         raise InputError(
             f"The mains is negative {negative:.0%} of the time, as with solar export or a clamp "
-            "that is the wrong way round. The models need what the house itself uses: add the "
-            "generation's column as a second `mains=COLUMN`."
+            "that is the wrong way round. The models need what the house itself uses: name the "
+            "column of what the panels made with `generation=COLUMN`."
         )
     hours = mains.index[watts <= 0].hour
     days = mains.index[watts <= 0].normalize().nunique()

@@ -23,7 +23,7 @@ Appliances = Sequence[str] | Mapping[str, str]
 
 
 def read_meter(
-    path: PathName,
+    path: PathName | Sequence[PathName],
     *,
     appliances: Appliances | None = None,
     period: float | None = None,
@@ -40,12 +40,20 @@ def read_meter(
         period: seconds to average over. The file's own by default, and never less.
         hints: what the file leaves in doubt, such as `mains`, `unit` and `timezone`.
     """
-    house = read_house(Path(path), Hints(**hints), choosing(appliances))
-    return Origin.table(Path(path).name, house, period)
+    paths = [
+        Path(each)
+        for each in (path if isinstance(path, Sequence) and not isinstance(path, str) else [path])
+    ]
+    house = read_house(paths, Hints(**hints), choosing(appliances))
+    return Origin.table(paths[0].name, house, period)
 
 
 def read_house(source: Any, hints: Hints, choose: Chooser) -> House:
-    """From a path, or from an Arrow table."""
+    """From a path, a list of the paths of one house, or an Arrow table."""
+    if isinstance(source, list):
+        if len(source) != 1:
+            raise InputError("Give one file.")
+        (source,) = source
     read, name = read_tabular, ""
     if isinstance(source, Path):
         source, name = source.expanduser(), f"{source.name}: "

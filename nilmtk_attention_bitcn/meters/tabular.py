@@ -71,7 +71,7 @@ def _read(
         name: readings[n] for name, n in roles.appliances.items() if n in readings
     }
     exports = [readings[name] for name in roles.exports if name in readings]
-    return House([*legs.values()], appliances, facts, sum(map(_kwh, exports)))
+    return House([*legs.values()], appliances, facts, sum(map(_kwh, exports)), exports=exports)
 
 
 def _decimal(sheet: Sheet, fields: dict[str, Field]) -> str:

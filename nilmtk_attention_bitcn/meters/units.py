@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from nilmtk_attention_bitcn.data.channels import Channel
+from nilmtk_attention_bitcn.data.channels import Channel, find_periods
 from nilmtk_attention_bitcn.data.series import BRIDGED_SECONDS, known, sample_period
 from nilmtk_attention_bitcn.errors import InputError
 
@@ -38,7 +38,7 @@ def as_power(
             return _from_counter(numbers, unit, period, is_log=held_until is not None)
         return _from_intervals(numbers, unit, period)
     if held_until is None:
-        return Channel(numbers, period, unit)
+        return Channel(numbers, period, unit, periods=find_periods(known(numbers).index))
     seconds = np.diff(numbers.index.asi8, append=held_until.value) / 1e9
     seconds[-1] += period if period and is_mains else 0.001
     if is_mains:

@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 
 from nilmtk_attention_bitcn import read_meter
+from nilmtk_attention_bitcn.data.houses import House
 from nilmtk_attention_bitcn.meters.names import find_mains, unit_in
+from nilmtk_attention_bitcn.meters.plausibility import household_use
 
 EXPORTS = Path(__file__).parents[3] / "shared" / "meter-exports"
 ROWS = 300
@@ -216,7 +218,7 @@ DOUBTS = {
 @pytest.mark.parametrize("message", DOUBTS)
 def test_a_doubt_is_an_error_that_names_it(read, message):
     with pytest.raises(ValueError, match=message):
-        read(DOUBTS[message])
+        household_use(House.from_table(read(DOUBTS[message])))
 
 
 @pytest.mark.skipif(not EXPORTS.is_dir(), reason="needs the sample exports")
