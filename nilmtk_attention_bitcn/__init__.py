@@ -16,7 +16,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 _NAMES = {
     "appliances": "set_on_threshold",
-    "data.simulator.homes": "simulate_home",
+    "data.simulator": "simulate_home",
     "engine.conformance": "check_network",
     "engine.export": "export",
     "household.disaggregation": "disaggregate",
