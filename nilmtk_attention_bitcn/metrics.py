@@ -1,105 +1,140 @@
-"""The paper's scores.
+"""Scores of an estimate against the truth.
 
 Each takes the truth and the estimate in watts, as two Series on one index. The truth's name is
 the appliance. Rows without a truth are left out, and a score with nothing to divide by is NaN.
+
+Each is written as a formula of `daily_sums`, so that any choice of days can be scored again.
 """
 
-import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from nilmtk_attention_bitcn.appliances import on_threshold
 from nilmtk_attention_bitcn.errors import InputError
 
+Metric = Callable[[pd.Series, pd.Series], float]
+Formula = Callable[[Any], Any]
+"""From the totals of `daily_sums` to a score, or from a table of totals to a score a row."""
 
-def mae(truth: pd.Series, estimate: pd.Series) -> float:
-    """Mean absolute error, in watts."""
-    truth, estimate = _scored_rows(truth, estimate)
-    return _ratio((estimate - truth).abs().sum(), len(truth))
+METRICS: dict[str, Metric] = {}
+FORMULAS: dict[str, Formula] = {}
+ERRORS = ("mae", "rmse", "sae", "sae_total", "nde")
+"""The scores of watts, in which less is better. The others are of on and off."""
 
 
-def rmse(truth: pd.Series, estimate: pd.Series) -> float:
+def daily_sums(
+    truth: pd.Series, estimate: pd.Series, threshold: float | None = None
+) -> pd.DataFrame:
+    """What the scores are made of, with a row for each local day.
+
+    An appliance is on from `threshold` watts, or else from the usual threshold of its name.
+    """
+    if not truth.index.equals(estimate.index):
+        raise InputError(f"The truth and the estimate of {truth.name!r} have different indexes.")
+    known = truth.notna()
+    truth, estimate = truth[known].astype("float64"), estimate[known].astype("float64")
+    if estimate.isna().any():
+        raise InputError(f"The estimate of {truth.name!r} is NaN in rows that have a truth.")
+    threshold = threshold or on_threshold(truth.name or "")
+    error, on, said_on = estimate - truth, truth >= threshold, estimate >= threshold
+    rows = {"rows": 1, "truth": truth, "squared_truth": truth**2}
+    rows |= {"error": error, "absolute_error": error.abs(), "squared_error": error**2}
+    rows |= {"on": on, "said_on": said_on, "both_on": on & said_on}
+    sums = pd.DataFrame(rows).groupby(local_days(truth.index)).sum().astype("float64")
+    return sums.assign(daily_error=sums["error"].abs())
+
+
+def local_days(times: pd.Index) -> pd.Index:
+    """The date of each time, by the wall clock. Rows that have no times count as one day."""
+    if isinstance(times, pd.DatetimeIndex):
+        return times.tz_localize(None).normalize()
+    return pd.Index(np.zeros(len(times)))
+
+
+def ratio(numerator: Any, denominator: Any) -> Any:
+    return numerator / np.where(denominator == 0, np.nan, denominator)
+
+
+def _metric(formula: Formula) -> Metric:
+    name = formula.__name__
+
+    def metric(truth: pd.Series, estimate: pd.Series) -> float:
+        if truth.name is None and name not in ERRORS:
+            raise InputError("Name the truth after its appliance: the name selects the threshold.")
+        return float(formula(daily_sums(truth, estimate).sum()))
+
+    metric.__name__, metric.__qualname__, metric.__doc__ = name, name, formula.__doc__
+    METRICS[name], FORMULAS[name] = metric, formula
+    return metric
+
+
+@_metric
+def rmse(sums: Any) -> Any:
     """Root mean squared error, in watts."""
-    truth, estimate = _scored_rows(truth, estimate)
-    return math.sqrt(_ratio(((estimate - truth) ** 2).sum(), len(truth)))
+    return np.sqrt(ratio(sums.squared_error, sums.rows))
 
 
-def sae(truth: pd.Series, estimate: pd.Series) -> float:
+@_metric
+def mae(sums: Any) -> Any:
+    """Mean absolute error, in watts."""
+    return ratio(sums.absolute_error, sums.rows)
+
+
+@_metric
+def sae(sums: Any) -> Any:
     """The absolute errors in the energy of each local day, summed, over the true energy."""
-    truth, estimate = _scored_rows(truth, estimate)
-    days = truth.index.tz_localize(None).normalize()
-    return _ratio((estimate - truth).groupby(days).sum().abs().sum(), truth.sum())
+    return ratio(sums.daily_error, sums.truth)
 
 
-def sae_total(truth: pd.Series, estimate: pd.Series) -> float:
+@_metric
+def sae_total(sums: Any) -> Any:
     """The absolute error in the energy of the whole period, over the true energy."""
-    truth, estimate = _scored_rows(truth, estimate)
-    return _ratio(abs((estimate - truth).sum()), truth.sum())
+    return ratio(abs(sums.error), sums.truth)
 
 
-def precision(truth: pd.Series, estimate: pd.Series) -> float:
+@_metric
+def nde(sums: Any) -> Any:
+    """Normalised disaggregation error: the root of the squared errors over the squared truth."""
+    return np.sqrt(ratio(sums.squared_error, sums.squared_truth))
+
+
+@_metric
+def precision(sums: Any) -> Any:
     """The share of the rows estimated on that are on."""
-    rows = _count_states(truth, estimate)
-    return _ratio(rows.both_on, rows.estimated_on)
+    return ratio(sums.both_on, sums.said_on)
 
 
-def recall(truth: pd.Series, estimate: pd.Series) -> float:
+@_metric
+def recall(sums: Any) -> Any:
     """The share of the rows that are on that are estimated on."""
-    rows = _count_states(truth, estimate)
-    return _ratio(rows.both_on, rows.truly_on)
+    return ratio(sums.both_on, sums.on)
 
 
-def accuracy(truth: pd.Series, estimate: pd.Series) -> float:
+@_metric
+def accuracy(sums: Any) -> Any:
     """The share of the rows whose state is right."""
-    rows = _count_states(truth, estimate)
-    return _ratio(rows.agreeing, rows.total)
+    return ratio(sums.rows - sums.on - sums.said_on + 2 * sums.both_on, sums.rows)
 
 
-def f1(truth: pd.Series, estimate: pd.Series) -> float:
+@_metric
+def f1(sums: Any) -> Any:
     """The harmonic mean of precision and recall; 0 where every run is missed."""
-    rows = _count_states(truth, estimate)
-    return _ratio(2 * rows.both_on, rows.truly_on + rows.estimated_on)
+    return ratio(2 * sums.both_on, sums.on + sums.said_on)
 
 
-METRICS: dict[str, Callable[[pd.Series, pd.Series], float]] = {
-    each.__name__: each for each in (rmse, mae, sae, sae_total, precision, recall, accuracy, f1)
-}
+@_metric
+def mcc(sums: Any) -> Any:
+    """Matthews' correlation of the true and the estimated state; 0 if the estimate never varies."""
+    spread = sums.on * (sums.rows - sums.on)
+    spread = spread * np.maximum(sums.said_on * (sums.rows - sums.said_on), 1)
+    return ratio(sums.rows * sums.both_on - sums.on * sums.said_on, np.sqrt(spread))
 
 
 def score(truth: pd.DataFrame, estimates: pd.DataFrame) -> pd.DataFrame:
     """Every metric as a column, and a row for each appliance that is a column of `estimates`."""
-    rows = [[each(truth[n], estimates[n]) for each in METRICS.values()] for n in estimates]
-    return pd.DataFrame(rows, estimates.columns.rename("appliance"), list(METRICS))
-
-
-class _StateCounts(NamedTuple):
-    total: int
-    truly_on: int
-    estimated_on: int
-    both_on: int
-    agreeing: int
-
-
-def _count_states(truth: pd.Series, estimate: pd.Series) -> _StateCounts:
-    if truth.name is None:
-        raise InputError("Name the truth after its appliance: the name selects the threshold.")
-    threshold = on_threshold(truth.name)
-    on, said_on = (watts >= threshold for watts in _scored_rows(truth, estimate))
-    return _StateCounts(
-        len(on), on.sum(), said_on.sum(), (on & said_on).sum(), (on == said_on).sum()
-    )
-
-
-def _scored_rows(truth: pd.Series, estimate: pd.Series) -> tuple[pd.Series, pd.Series]:
-    if not truth.index.equals(estimate.index):
-        raise InputError(f"The truth and the estimate of {truth.name!r} have different indexes.")
-    known = truth.notna()
-    if estimate[known].isna().any():
-        raise InputError(f"The estimate of {truth.name!r} is NaN in rows that have a truth.")
-    return truth[known].astype("float64"), estimate[known].astype("float64")
-
-
-def _ratio(numerator: float, denominator: float) -> float:
-    return float(numerator / denominator) if denominator else math.nan
+    totals = (daily_sums(truth[name], estimates[name]).sum() for name in estimates)
+    rows = [[float(formula(sums)) for formula in FORMULAS.values()] for sums in totals]
+    return pd.DataFrame(rows, estimates.columns.rename("appliance"), list(FORMULAS))

@@ -1,28 +1,24 @@
-"""NILMTK's `API`, for training houses that do not all meter the same appliances."""
+"""NILMTK's `API`, for houses that do not all meter the same appliances at the same times."""
 
+import math
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from typing import Any
 
 import pandas as pd
 from nilmtk.api import API
-from nilmtk.disaggregate import CO, Disaggregator
+from nilmtk.disaggregate import CO, Disaggregator, FHMMExact
 
 from nilmtk_attention_bitcn.appliances import Name
 from nilmtk_attention_bitcn.plugin.checks import check_for_experiment_api, check_layout
 from nilmtk_attention_bitcn.plugin.disaggregator import NeuralDisaggregator
-from nilmtk_attention_bitcn.plugin.loading import (
-    ApiRows,
-    Datasets,
-    Loader,
-    as_arguments,
-)
+from nilmtk_attention_bitcn.plugin.loading import ApiRows, Datasets, Loader, as_arguments
 
 
 class ExperimentAPI(API):
-    """Checks the dictionary, and replaces the two methods that load. NILMTK does the rest.
+    """Checks the dictionary, loads the houses, and scores each appliance on its own rows.
 
     Args:
         params: an API dictionary. It may have a "validate" entry like "train".
@@ -30,7 +26,7 @@ class ExperimentAPI(API):
     """
 
     def __init__(self, params: Mapping[str, Any], loader: Loader | None = None) -> None:
-        check_layout(params, ["validate"])
+        check_layout(params, ["validate"], ["meters"])
         self._loader = loader or Loader(params)
         check_for_experiment_api(params, self._loader)
         self.validation = self._loader.houses(params.get("validate", {}).get("datasets", {}))
@@ -45,7 +41,7 @@ class ExperimentAPI(API):
             if isinstance(clf, NeuralDisaggregator):
                 validation = as_arguments(self.validation, self.appliances)
                 clf.partial_fit(*as_arguments(houses, self.appliances), validation=validation)
-            elif not any(house.absent for house in houses):
+            elif all(house.is_whole(self.appliances) for house in houses):
                 clf.partial_fit(*as_arguments(houses, self.appliances))
             else:
                 place = [model for _, model in self.classifiers].index(clf)
@@ -60,6 +56,16 @@ class ExperimentAPI(API):
                 self.call_predict(self.classifiers, house.metadata["timezone"])
             self.estimates[self.storing_key] = self.pred_overall
 
+    def compute_loss(
+        self, gt: pd.DataFrame, clf_pred: pd.DataFrame, loss_function: Callable[..., float]
+    ) -> pd.Series:
+        losses = {}
+        for name, truth in gt.items():
+            known = truth.notna()
+            pair = truth[known], clf_pred[name][known]
+            losses[name] = loss_function(*pair) if known.any() else math.nan
+        return pd.Series(losses)
+
     @contextmanager
     def _timing(self, task: str) -> Iterator[None]:
         wall, processor = time.perf_counter(), time.process_time()
@@ -71,25 +77,31 @@ class ExperimentAPI(API):
 class SideBySide(Disaggregator):
     """Models of one appliance each, as one model of them all."""
 
-    def __init__(self, models: Sequence[Disaggregator]) -> None:
-        self.models, self.MODEL_NAME = models, models[0].MODEL_NAME
+    def __init__(self, models: Mapping[Name, Disaggregator]) -> None:
+        self.models, self.MODEL_NAME = models, next(iter(models.values())).MODEL_NAME
 
     def disaggregate_chunk(self, test_mains: Sequence[pd.DataFrame]) -> list[pd.DataFrame]:
-        estimates = [model.disaggregate_chunk(deepcopy(test_mains)) for model in self.models]
+        estimates = [each.disaggregate_chunk(deepcopy(test_mains)) for each in self.models.values()]
         return [pd.concat(parts, axis="columns") for parts in zip(*estimates, strict=True)]
 
 
 def _fitted_apart(
     model: Disaggregator, houses: Sequence[ApiRows], names: Sequence[Name]
 ) -> Disaggregator:
-    """Fit once an appliance, on the houses that meter it.
+    """Fit each appliance on the houses and rows that meter it.
 
-    Each fit gets a copy, as a model may keep only what its first or last fit showed it. CO adds
-    to what it knows, and needs all appliances at once to estimate any.
+    Each gets a copy of the model, which may keep only what its first or last fit showed it. CO and
+    FHMM need all appliances to estimate any, but learn each from its own meter alone.
     """
-    copies = [model if isinstance(model, CO) else deepcopy(model) for _ in names]
-    for copy, name in zip(copies, names, strict=True):
-        copy.partial_fit(
-            *as_arguments([each for each in houses if name in each.appliances], [name])
-        )
-    return model if isinstance(model, CO) else SideBySide(copies)
+    arguments = {
+        name: as_arguments([h.where_metered(name) for h in houses if name in h.appliances], [name])
+        for name in names
+    }
+    if isinstance(model, CO | FHMMExact):
+        mains = [house.frame("mains") for house in houses]
+        model.partial_fit(mains, [own for _, (own,) in arguments.values()])
+        return model
+    copies = {name: deepcopy(model) for name in names}
+    for name, copy in copies.items():
+        copy.partial_fit(*arguments[name])
+    return SideBySide(copies)

@@ -35,23 +35,25 @@ def check_experiment(experiment: Experiment) -> None:
 
 
 def check_for_experiment_api(experiment: Experiment, loader: Loader) -> None:
-    """As `check_experiment`, but only test houses need every appliance."""
+    """As `check_experiment`, but an appliance need only be in one training and one test house."""
     training, validation, test = _load(experiment, loader, "train", "validate", "test")
-    problems = [why for house in test for why in house.absent.values()]
-    problems += [
-        f"No training house meters {name!r}: {training[0].absent[name]}"
-        for name in experiment["appliances"]
-        if training and all(name in house.absent for house in training)
+    names = experiment["appliances"]
+    problems = [
+        f"No {role} house meters {name!r}: {houses[0].absent[name]}"
+        for (role, houses), name in product({"training": training, "test": test}.items(), names)
+        if houses and all(name in house.absent for house in houses)
     ]
     problems += [
         f"{house.source} meters none of the appliances."
-        for house in [*training, *validation]
-        if not house.appliances
+        for house in [*training, *validation, *test]
+        if not {*house.appliances} & {*names}
     ]
     _refuse([*problems, *_leaks(experiment, [*training, *validation], test)])
 
 
-def check_layout(experiment: Experiment, optional: Collection[str]) -> None:
+def check_layout(
+    experiment: Experiment, optional: Collection[str], optional_in_house: Collection[str] = ()
+) -> None:
     check_keys(experiment, "the experiment", REQUIRED, [*optional, "display_predictions"])
     check_keys(experiment["power"], "'power'", ["mains", "appliance"])
     rate, appliances = experiment["sample_rate"], experiment["appliances"]
@@ -66,7 +68,8 @@ def check_layout(experiment: Experiment, optional: Collection[str]) -> None:
         for name, dataset in experiment[role]["datasets"].items():
             check_keys(dataset, f"the data set {name!r}", ["path", "buildings"])
             for number, window in dataset["buildings"].items():
-                check_keys(window, f"{name} house {number}", ["start_time", "end_time"])
+                house = f"{name} house {number}"
+                check_keys(window, house, ["start_time", "end_time"], optional_in_house)
     for metric in experiment["test"]["metrics"]:
         if not callable(getattr(nilmtk.api, metric, None)):
             hint = suggestion(metric, [*METRICS, "f1score"])
@@ -100,7 +103,7 @@ def _nilmtk_loading_problems(experiment: Experiment, house: ApiRows) -> Iterator
         yield f"{house.source} has both of {mixed}, and NILMTK picks by chance. Ask for one."
     if experiment.get("chunk_size") and len({each["period"] for each in meters}) > 1:
         yield f"The meters of {house.source} log at different rates, so chunk_size would lose rows."
-    starts = {each["start"] for each in meters}
+    starts = {watts.first_valid_index() for _, watts in house.table.items()}
     if not experiment.get("DROP_ALL_NANS", True) and len(starts) > 1:
         yield (
             f"The meters of {house.source} start at different times, so without DROP_ALL_NANS "

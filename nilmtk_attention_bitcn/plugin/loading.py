@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import pandas as pd
 from nilm_metadata import get_appliance_types
 from nilmtk.measurement import LEVEL_NAMES
 
-from nilmtk_attention_bitcn.appliances import Name, appliance_type
+from nilmtk_attention_bitcn.appliances import Name, appliance_type, as_text
 from nilmtk_attention_bitcn.errors import InputError, suggestion
 from nilmtk_attention_bitcn.meters.hdf5 import DataSet, StoredMeter, open_data_set
 from nilmtk_attention_bitcn.plugin.frames import ApplianceFrames
@@ -33,6 +34,8 @@ class Source:
     building: int
     start: Any = None
     end: Any = None
+    meters: tuple[tuple[str, int], ...] = ()
+    """The number of the meter to read, for appliances whose name does not settle it."""
 
     def __str__(self) -> str:
         return f"{self.dataset} house {self.building}"
@@ -44,9 +47,10 @@ class ApiRows:
 
     source: Source
     table: pd.DataFrame
-    """`mains` and the appliances, in the rows that all of them have."""
+    """`mains` and the appliances, in the rows that the mains has. NaN where a meter has none."""
     meters: dict[Name, dict[str, Any]]
-    """Of each column: its `period`, its `start`, and those wanted power `types` that it has."""
+    """Of each column: its `period`, the wanted power `types` that it has, its meters' `numbers`,
+    and the other appliances that those are `shared_with`."""
     absent: dict[Name, str]
     """Why each other appliance has no readings here."""
     metadata: Mapping[str, Any]
@@ -54,6 +58,13 @@ class ApiRows:
     @property
     def appliances(self) -> list[Name]:
         return list(self.meters)[1:]
+
+    def is_whole(self, names: Sequence[Name]) -> bool:
+        """Whether each of these appliances has a reading in every row."""
+        return all(name in self.meters and self.table[name].notna().all() for name in names)
+
+    def where_metered(self, name: Name) -> "ApiRows":
+        return replace(self, table=self.table[self.table[name].notna()])
 
     def frame(self, name: Name) -> pd.DataFrame:
         """A copy of one column, shaped as the API hands it to a model. NaN if it is absent."""
@@ -74,8 +85,8 @@ def as_arguments(
 def sources(datasets: Datasets) -> Iterator[Source]:
     for name, dataset in datasets.items():
         for building, window in dataset["buildings"].items():
-            path = Path(dataset["path"])
-            yield Source(name, path, building, window["start_time"], window["end_time"])
+            ends, meters = (window["start_time"], window["end_time"]), window.get("meters", {})
+            yield Source(name, Path(dataset["path"]), building, *ends, tuple(meters.items()))
 
 
 class Loader:
@@ -102,18 +113,25 @@ class Loader:
         if not data.site_meters(house):
             raise DataMismatch(f"{source} has no mains meter.")
         numbers, absent = _meter_numbers(data, source, self._appliances)
-        columns, meters, window = {}, {}, _window(source, zone)
+        columns: dict[Name, pd.Series] = {}
+        meters, window = {}, _window(source, zone)
         for name, each in {"mains": data.site_meters(house), **numbers}.items():
-            legs, label = (
-                [data.meter(house, number) for number in each],
-                f"The {name!r} of {source}",
-            )
+            legs = [data.meter(house, number) for number in each]
+            label = f"The {name!r} of {source}"
             types = self._power_types(legs, "mains" if name == "mains" else "appliance", label)
-            watts = sum(self._resampled(leg, types[0], zone, window) for leg in legs)
-            if not (watts := pd.Series(watts).dropna()).empty:
-                period = legs[0].device["sample_period"]
+            parts = [self._resampled(leg, types[0], zone, window) for leg in legs]
+            # As in NILMTK, a leg that is silent counts as 0 W while another is heard.
+            watts = pd.concat(parts, axis="columns", sort=True).sum(axis="columns", min_count=1)
+            watts = watts.reindex(columns["mains"].index) if columns else watts.dropna()
+            if watts.notna().any():
                 columns[name] = watts
-                meters[name] = {"period": period, "start": watts.index[0], "types": types}
+                users = [a["type"] for a in data.appliances(house) if {*a["meters"]} & {*each}]
+                meters[name] = {
+                    "period": legs[0].device["sample_period"],
+                    "types": types,
+                    "numbers": each,
+                    "shared_with": [kind for kind in users if not _fits(name, kind)],
+                }
             elif name == "mains":
                 times = legs[0].watts(types[0]).tz_convert(zone).index
                 raise DataMismatch(
@@ -121,11 +139,9 @@ class Loader:
                     f"Its mains runs from {times.min()} to {times.max()}."
                 )
             else:
-                absent[name] = f"{label} has no readings in its window."
-        table = pd.concat(columns.values(), axis="columns", join="inner")
+                absent[name] = f"{label} has no readings beside the mains in its window."
+        table = pd.concat(columns.values(), axis="columns")
         table.columns = pd.Index(columns, tupleize_cols=False)
-        if table.empty:
-            raise DataMismatch(f"The meters of {source} have no time in common in its window.")
         return ApiRows(source, table, meters, absent, data.metadata)
 
     def _power_types(self, legs: Sequence[StoredMeter], role: str, label: str) -> list[str]:
@@ -164,22 +180,34 @@ def _meter_numbers(
 ) -> tuple[dict[Name, list[int]], dict[Name, str]]:
     """Of each appliance that the house has under this name or a synonym; and why not, of others."""
     numbers: dict[Name, list[int]] = {}
-    absent, known = {}, data.appliances(source.building)
+    absent, known, chosen = {}, data.appliances(source.building), dict(source.meters)
     for name in names:
-        kind, instance = (name, 1) if isinstance(name, str) else name
-        found = {
-            tuple(each["meters"])
-            for each in known
-            if each["instance"] == instance
-            and kind in (each["type"], *appliance_types()[each["type"]].get("synonyms", []))
-        }
+        instance = 1 if isinstance(name, str) else name[1]
+        fitting = [each for each in known if _fits(name, each["type"])]
+        found = {tuple(each["meters"]) for each in fitting if each["instance"] == instance}
+        if number := chosen.get(as_text(name)):
+            found = {tuple(each["meters"]) for each in known if number in each["meters"]}
+            if not found:
+                raise DataMismatch(f"{source} has no appliance on meter {number}.")
         if len(found) > 1:
-            raise DataMismatch(f"{name!r} is not one meter in {source}: it fits {sorted(found)}.")
+            choices = ", ".join(f"{each['meters'][0]} ({each['type']})" for each in fitting)
+            raise DataMismatch(
+                f"{name!r} is not one meter in {source}. With 'meters', choose from {choices}."
+            )
         if found:
             numbers[name] = list(*found)
         else:
-            hint = suggestion(
-                name, sorted({each["type"] for each in known} - {appliance_type(name)})
+            others = sorted({each["type"] for each in known} - {appliance_type(name)})
+            absent[name] = f"{source} has no {name!r}. {suggestion(name, others)}"
+    for first, second in combinations(numbers, 2):
+        shared = {*numbers[first]} & {*numbers[second]}
+        if shared and not {as_text(first), as_text(second)} <= chosen.keys():
+            raise DataMismatch(
+                f"{first!r} and {second!r} share meter {min(shared)} of {source}, so each would be "
+                "scored against both. Leave the house out, or accept that with 'meters'."
             )
-            absent[name] = f"{source} has no {name!r}. {hint}"
     return numbers, absent
+
+
+def _fits(name: Name, kind: str) -> bool:
+    return appliance_type(name) in (kind, *appliance_types().get(kind, {}).get("synonyms", []))

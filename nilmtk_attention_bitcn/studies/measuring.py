@@ -1,53 +1,57 @@
 """One model through the API, and what a result file keeps of that."""
 
 import random
-from collections.abc import Sequence
+import shutil
+import warnings
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.core.generic import NDFrame
 
 from nilmtk_attention_bitcn.appliances import as_text
 from nilmtk_attention_bitcn.engine.estimator import Estimator
 from nilmtk_attention_bitcn.engine.schedule import batch_shape
 from nilmtk_attention_bitcn.metrics import score
-from nilmtk_attention_bitcn.plugin.api import ExperimentAPI
+from nilmtk_attention_bitcn.plugin.api import ExperimentAPI, SideBySide
+from nilmtk_attention_bitcn.plugin.checks import Experiment
 from nilmtk_attention_bitcn.plugin.disaggregator import NeuralDisaggregator
-from nilmtk_attention_bitcn.plugin.loading import ApiRows
+from nilmtk_attention_bitcn.plugin.loading import ApiRows, Loader
 from nilmtk_attention_bitcn.plugin.quiet import quietly
-from nilmtk_attention_bitcn.studies.results import rounded
-from nilmtk_attention_bitcn.studies.study import Study
+from nilmtk_attention_bitcn.studies.days import rounded
 
 
 def measure(
-    study: Study, model: Any, seed: int, validate: bool
-) -> tuple[dict[str, Any], pd.DataFrame]:
-    """The measured fields of a `Result`, and the estimates beside the truth."""
+    experiment: Experiment, loader: Loader, model: Any, seed: int, *, validate: bool, save_to: Path
+) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
+    """Train and test. Returns fields of a `Result`, and each test house's truth and estimates."""
     random.seed(seed)  # For models that take no seed, such as CO.
     np.random.seed(seed)
     with quietly():
-        api = ExperimentAPI({**study.experiment, "methods": {"model": model}}, study.loader)
-        validation_mae = (
-            _validation_mae(api.classifiers[0][1], api.validation) if validate else None
-        )
-    scores, watts = {}, {}
-    for house, estimates in zip(study.houses("test"), api.estimates.values(), strict=True):
-        tables = {"truth": house.table, "estimate": estimates["model"][house.appliances]}
-        table = score(*tables.values())
-        scores[str(house.source)] = {
-            as_text(name): dict(zip(table, map(rounded, row), strict=True))
-            for name, *row in table.itertuples()
-        }
+        api = ExperimentAPI({**experiment, "methods": {"model": model}}, loader)
+        ((_, model),) = api.classifiers
+        validation_mae = _validation_mae(model, api.validation) if validate else None
+        _save(model, save_to)
+    watts = {}
+    houses = loader.houses(experiment["test"]["datasets"])
+    for house, estimates in zip(houses, api.estimates.values(), strict=True):
+        tables = {"truth": house.table, "estimate": estimates["model"]}
         columns = {(kind, as_text(n)): each for kind in tables for n, each in tables[kind].items()}
-        watts[str(house.source)] = pd.DataFrame(columns).tz_convert("UTC")
-    is_ours = isinstance(model, NeuralDisaggregator)
+        watts[str(house.source)] = pd.DataFrame(columns)
+    if isinstance(model, NeuralDisaggregator):
+        training = _training(model.estimator, loader.houses(experiment["train"]["datasets"]))
+    else:
+        training = {"parameters": sum(_networks(model).values()) or None}
     fields = {
         "seconds": {task: round(seconds, 1) for task, seconds in api.seconds.items()},
-        "training": _training(model.estimator, study) if is_ours else {},
+        "training": training,
         "validation_mae": validation_mae,
-        "scores": scores,
+        "curves": {name: list(map(rounded, each)) for name, each in _curves(model).items() if each},
     }
-    return fields, pd.concat(watts, names=["house", "time"])
+    return fields, watts
 
 
 def _validation_mae(model: Any, houses: Sequence[ApiRows]) -> float | None:
@@ -60,11 +64,50 @@ def _validation_mae(model: Any, houses: Sequence[ApiRows]) -> float | None:
     return rounded(score(truth, watts[[name for name in watts if name in truth]])["mae"].mean())
 
 
-def _training(estimator: Estimator, study: Study) -> dict[str, Any]:
-    spec, rows = estimator.model.spec, sum(len(house.table) for house in study.houses("train"))
+def _save(model: Any, folder: Path) -> None:
+    """A model that cannot be saved still has its scores."""
+    shutil.rmtree(folder, ignore_errors=True)  # What an interrupted run left.
+    parts = model.models if isinstance(model, SideBySide) else {"": model}
+    for name, part in parts.items():
+        (place := folder / as_text(name)).mkdir(parents=True, exist_ok=True)
+        try:
+            with suppress(NotImplementedError):
+                part.save_model(str(place))
+        except Exception as error:
+            warnings.warn(f"{model.MODEL_NAME} could not be saved: {error}", stacklevel=1)
+    if not any(map(Path.is_file, folder.rglob("*"))):
+        shutil.rmtree(folder)
+
+
+def _curves(model: Any) -> dict[str, list[float]]:
+    """The error on validation data after each epoch, as far as the model tells it."""
+    if isinstance(model, SideBySide):
+        return {name: each for m in model.models.values() for name, each in _curves(m).items()}
+    if isinstance(model, NeuralDisaggregator):
+        trainer = model.estimator.trainer
+        return {"mean MAE": trainer.errors if trainer else []}
+    return {as_text(name): [*each] for name, each in getattr(model, "learning_curves", {}).items()}
+
+
+def _networks(holder: Any, depth: int = 6) -> dict[int, int]:
+    """The number of weights in each Keras or PyTorch network that an object holds, by identity."""
+    if not depth or isinstance(holder, type | NDFrame):
+        return {}
+    if hasattr(holder, "count_params"):
+        return {id(holder): holder.count_params() if holder.built else 0}
+    if hasattr(holder, "named_parameters"):
+        return {id(holder): sum(each.numel() for each in holder.parameters())}
+    named = holder if isinstance(holder, Mapping) else getattr(holder, "__dict__", {})
+    parts = holder if isinstance(holder, list | tuple) else named.values()
+    return {key: size for part in parts for key, size in _networks(part, depth - 1).items()}
+
+
+def _training(estimator: Estimator, houses: Sequence[ApiRows]) -> dict[str, Any]:
+    spec, rows = estimator.model.spec, sum(len(house.table) for house in houses)
     shape = batch_shape(spec, estimator.options)
     return {
         "recipe": spec.recipe.name,
+        "simulated_homes": getattr(spec.recipe, "simulated_share", 0) > 0,
         "windowed": bool(spec.window),
         "filters": getattr(spec.network, "filters", None),
         "parameters": sum(each.size for each in estimator.model.weights.values()),

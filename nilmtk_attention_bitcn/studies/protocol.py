@@ -11,8 +11,9 @@ import msgspec
 from msgspec import Struct, field
 
 from nilmtk_attention_bitcn.appliances import Name, as_text
-from nilmtk_attention_bitcn.config import Count, Whole
+from nilmtk_attention_bitcn.config import Count, Positive, Whole
 from nilmtk_attention_bitcn.errors import InputError, suggestion
+from nilmtk_attention_bitcn.studies.days import FORMULAS
 from nilmtk_attention_bitcn.studies.paper import PRINTED
 from nilmtk_attention_bitcn.studies.scores import ALWAYS_OFF
 
@@ -31,6 +32,8 @@ class Part(Struct, frozen=True, forbid_unknown_fields=True):
     start: Any = None
     end: Any = None
     share: tuple[float, float] = (0, 1)
+    meters: dict[str, Count] = {}
+    """By appliance, the number of the meter to read in these houses."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.share[0] < self.share[1] <= 1:
@@ -51,10 +54,12 @@ class Protocol(Struct, frozen=True, forbid_unknown_fields=True):
     title: str
     sample_rate: Count
     appliances: list[Name]
-    train: list[Part]
-    test: list[Part]
     models: list[Method]
+    train: list[Part] = []
     validate: list[Part] = []
+    test: list[Part] = []
+    leave_one_out: list[Part] = []
+    """In place of `train` and `test`: each house is tested on models trained on the others."""
     seeds: list[Whole] = field(default_factory=lambda: [0])
     power: dict[str, str | list[str]] = field(default_factory=ANY_POWER.copy)
     options: dict[str, Any] = {}
@@ -63,14 +68,26 @@ class Protocol(Struct, frozen=True, forbid_unknown_fields=True):
     notes: list[str] = []
     averaged: list[str] = []
     """The appliances in the report's means, if not all."""
+    on_off_only: list[str] = []
+    """Appliances whose watts are in doubt. They are left out of the means of errors."""
+    metrics: list[str] = field(default_factory=lambda: ["mae", "f1", "sae", "rmse"])
+    """Those in the report. The first decides the winner, and the second stands beside it."""
+    thresholds: dict[str, Positive] = {}
     fallback: "Protocol | None" = None
     """For data that cannot meet this one."""
 
     def __post_init__(self) -> None:
         if self.paper and self.paper not in PRINTED:
             raise InputError(f"The paper has no such study. {suggestion(self.paper, PRINTED)}")
-        if unknown := set(self.averaged) - set(map(as_text, self.appliances)):
-            raise InputError(f"'averaged' has {sorted(unknown)}, which 'appliances' lacks")
+        if (self.train or self.test) if self.leave_one_out else not self.test:
+            raise InputError("It needs either 'train' and 'test', or 'leave_one_out'")
+        named = {key: getattr(self, key) for key in ("averaged", "on_off_only", "thresholds")}
+        named["meters"] = [name for part in self.parts for name in part.meters]
+        for key, names in named.items():
+            if unknown := set(names) - set(map(as_text, self.appliances)):
+                raise InputError(f"{key!r} has {sorted(unknown)}, which 'appliances' lacks")
+        for metric in set(self.metrics or [""]) - set(FORMULAS):
+            raise InputError(f"There is no metric {metric!r}. {suggestion(metric, FORMULAS)}")
         if any(len(each.candidates) > 1 for each in self.models) and not self.validate:
             raise InputError("Candidates are chosen on validation data, so add 'validate'")
         if any(each.label == ALWAYS_OFF for each in self.models):
@@ -93,10 +110,14 @@ class Protocol(Struct, frozen=True, forbid_unknown_fields=True):
         return protocol
 
     @property
+    def parts(self) -> list[Part]:
+        return [*self.train, *self.validate, *self.test, *self.leave_one_out]
+
+    @property
     def houses(self) -> dict[str, set[int]]:
         """The numbers of those that it uses, by data set."""
         houses: dict[str, set[int]] = {}
-        for part in (*self.train, *self.validate, *self.test):
+        for part in self.parts:
             houses.setdefault(part.data, set()).update(part.houses)
         return houses
 

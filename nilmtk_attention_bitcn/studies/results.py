@@ -1,9 +1,9 @@
-"""A finished run: a JSON file, with its estimates beside it as Parquet."""
+"""A finished run: a JSON file, with its estimates and its saved model beside it."""
 
 import json
-import math
 import re
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -32,19 +32,24 @@ class Result:
     training: dict[str, Any]
     validation_mae: float | None
     scores: dict[str, dict[str, dict[str, float | None]]]
+    fold: str = ""
+    curves: dict[str, list[float | None]] = field(default_factory=dict)
+    days: dict[str, dict[str, dict[str, list[Any]]]] = field(default_factory=dict)
     format: Literal[1] = 1
 
     @staticmethod
-    def file_name(model: str, setup: str, seed: int) -> str:
-        words = re.findall(r"[a-z0-9]+", model.lower())[:8]
-        return "-".join([*words, setup, f"seed{seed}.json"])
+    def file_name(model: str, setup: str, seed: int, fold: str = "") -> str:
+        return "-".join([*words(model)[:8], *words(fold), setup, f"seed{seed}.json"])
 
-    def write(self, path: Path, estimates: pd.DataFrame | None = None) -> None:
+    def write(self, path: Path, watts: Mapping[str, pd.DataFrame] | None = None) -> None:
         """The result comes last, as it is what says that the run has finished."""
-        if estimates is not None:
+        if watts:
+            table = pd.concat({house: each.tz_convert("UTC") for house, each in watts.items()})
             with replacing(estimates_path(path)) as draft:
-                estimates.to_parquet(draft, compression="zstd")
-        write(path, json.dumps(asdict(self), indent=1, default=str) + "\n")
+                table.rename_axis(["house", "time"]).to_parquet(draft, compression="zstd")
+        text = json.dumps(asdict(self), indent=1, default=str)
+        series = r'\[(\n +(null|[-+.e\d]+|"[-\d]+"),?)+\n *\]'  # Each goes on one line.
+        write(path, re.sub(series, lambda each: "".join(each[0].split()), text) + "\n")
 
     @classmethod
     def read(cls, path: Path) -> "Result":
@@ -58,9 +63,9 @@ def estimates_path(result: Path) -> Path:
     return result.with_suffix(".parquet")
 
 
-def rounded(score: float) -> float | None:
-    """JSON has no NaN."""
-    return float(f"{score:.6g}") if math.isfinite(score) else None
+def words(text: str) -> list[str]:
+    """For a file's name."""
+    return re.findall(r"[a-z0-9]+", text.lower())
 
 
 def latest_in(folder: Path) -> list[Path]:

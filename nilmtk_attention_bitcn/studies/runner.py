@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import keras
+import pandas as pd
 
 from nilmtk_attention_bitcn.errors import InputError, suggestion
 from nilmtk_attention_bitcn.files import PathName, check_writable
@@ -18,9 +19,10 @@ from nilmtk_attention_bitcn.plugin.convert import convert
 from nilmtk_attention_bitcn.plugin.disaggregator import NeuralDisaggregator
 from nilmtk_attention_bitcn.plugin.models import model_class
 from nilmtk_attention_bitcn.studies import provenance
+from nilmtk_attention_bitcn.studies.days import scored
 from nilmtk_attention_bitcn.studies.measuring import measure
 from nilmtk_attention_bitcn.studies.protocol import Method, Protocol
-from nilmtk_attention_bitcn.studies.results import Result
+from nilmtk_attention_bitcn.studies.results import Result, estimates_path
 from nilmtk_attention_bitcn.studies.scores import ALWAYS_OFF
 from nilmtk_attention_bitcn.studies.study import Study
 
@@ -92,30 +94,58 @@ def _runs(
 
 def _complete(study: Study, runs: Sequence[Run], folder: Path) -> list[Path]:
     """The result file of each run. Those that are missing are made, once all have been checked."""
-    data, description, versions = study.checksum(), study.description(), provenance.versions()
+    rows, description, versions = study.checksum(), study.description(), provenance.versions()
+    data = hashlib.sha256(repr([rows, description["thresholds"]]).encode()).hexdigest()[:16]
     planned = {}
     for run in runs:
         kind, label = model_class(run.method.class_path), run.method.label
-        setup = provenance.setup_checksum(kind, run.options, label, data, versions)
-        planned[folder / Result.file_name(label, setup, run.seed)] = run, setup
-    missing = {path: each for path, each in planned.items() if not path.exists()}
-    for run, _ in missing.values():
+        validates = len(run.method.candidates) > 1
+        setup = provenance.setup_checksum(kind, run.options, label, rows, validates)
+        for fold in study.folds:
+            planned[folder / Result.file_name(label, setup, run.seed, fold)] = run, setup, fold
+    missing = {path: each for path, each in planned.items() if not _is_reusable(path, data)}
+    for run, _, fold in missing.values():
         methods = {run.method.label: run.model()}
-        check_for_experiment_api({**study.experiment, "methods": methods}, study.loader)
-    for number, (path, (run, setup)) in enumerate(missing.items(), start=1):
-        method = run.method
-        _say(f"Run {number} of {len(missing)}: {method.label}, seed {run.seed}")
-        measured, estimates = measure(study, run.model(), run.seed, len(method.candidates) > 1)
+        check_for_experiment_api({**study.folds[fold], "methods": methods}, study.loader)
+    for number, (path, (run, setup, fold)) in enumerate(missing.items(), start=1):
+        method, without = run.method, f", leaving out {fold}" if fold else ""
+        _say(f"Run {number} of {len(missing)}: {method.label}, seed {run.seed}{without}")
+        measured, watts = measure(
+            *(study.folds[fold], study.loader, run.model(), run.seed),
+            validate=len(method.candidates) > 1,
+            save_to=path.with_suffix(".model"),
+        )
         what = (description, method.label, run.position, method.class_path, run.options, run.seed)
-        finished = datetime.now(UTC).isoformat()
-        Result(*what, setup, data, versions, finished, **measured).write(path, estimates)
+        measured |= scored(watts, description)
+        Result(*what, setup, data, versions, _now(), fold=fold, **measured).write(path, watts)
         keras.backend.clear_session()
-    for path, (run, _) in planned.items():
-        # A new title or order of models changes no score, so it needs no new run.
-        result = Result.read(path)
-        if (current := replace(result, study=description, position=run.position)) != result:
-            current.write(path)
+    for path, (run, *_) in planned.items():
+        _bring_up_to_date(path, study, study=description, position=run.position, data_checksum=data)
     return list(planned)
+
+
+def _is_reusable(path: Path, data: str) -> bool:
+    """Under other thresholds, a result is scored again if its estimates have been kept."""
+    return path.exists() and (
+        estimates_path(path).exists() or Result.read(path).data_checksum == data
+    )
+
+
+def _bring_up_to_date(path: Path, loaded: Study, /, **fields: Any) -> None:
+    """A new title, order of models or threshold needs no new run."""
+    result = Result.read(path)
+    current = replace(result, **fields)
+    if current.data_checksum != result.data_checksum:
+        stored = pd.read_parquet(estimates_path(path))
+        zones = {str(house.source): house.table.index.tz for house in loaded.houses("test")}
+        watts = {house: stored.loc[house].tz_convert(zones[house]) for house in result.scores}
+        current = replace(current, finished=_now(), **scored(watts, current.study))
+    if current != result:
+        current.write(path)
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat()
 
 
 def _hdf5(place: Path, houses: Collection[int], out: Path) -> Path:

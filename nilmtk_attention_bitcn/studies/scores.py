@@ -60,7 +60,11 @@ class Scores:
         for result in (result for seeds in self.chosen.values() for result in seeds):
             for house, by_appliance in result.scores.items():
                 table = pd.DataFrame(by_appliance, dtype="float64")
-                table[MEAN] = table[self.study.get("averaged") or list(table)].mean(axis="columns")
+                names = self.study.get("averaged") or list(table)
+                table[MEAN] = table[names].mean(axis="columns")
+                trusted = [n for n in names if n not in self.study.get("on_off_only", [])]
+                errors = table.index.isin([*ERRORS, "nde"])
+                table.loc[errors, MEAN] = table.loc[errors, trusted].mean(axis="columns")
                 rows += [
                     (house, metric, result.model, appliance, score)
                     for metric, scores in table.iterrows()

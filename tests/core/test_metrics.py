@@ -18,6 +18,8 @@ def test_scores_worked_out_on_paper():
             "mae": 211 / 6,
             "sae": 91 / 350,
             "sae_total": 91 / 350,
+            "nde": (16201 / 32500) ** 0.5,
+            "mcc": 0,
             "precision": 2 / 3,
             "recall": 2 / 4,
             "accuracy": 3 / 6,
@@ -39,7 +41,7 @@ def test_a_day_without_a_midnight_is_scored():
     assert metrics.sae(truth, truth * 2) == 1
 
 
-@pytest.mark.parametrize("name", ["sae", "sae_total", "precision", "recall", "f1"])
+@pytest.mark.parametrize("name", ["sae", "sae_total", "nde", "mcc", "precision", "recall", "f1"])
 def test_nothing_to_divide_by_is_nan(name):
     off = readings([0, 0], name="kettle")
     assert math.isnan(metrics.METRICS[name](off, off))
@@ -54,6 +56,12 @@ def test_rows_without_a_truth_are_left_out(metric):
 
 def test_missing_every_run_has_an_f1_of_zero():
     assert metrics.f1(readings([3000, 0], name="kettle"), readings([0, 0])) == 0
+
+
+def test_the_correlation_of_states():
+    truth = readings([90, 90, 90, 0, 0], name="fridge")
+    assert metrics.mcc(truth, readings([90, 90, 0, 0, 0])) == pytest.approx(2 / 3)
+    assert [metrics.mcc(truth, each) for each in (truth, 90 - truth, truth * 0)] == [1, -1, 0]
 
 
 def test_estimates_that_cannot_be_scored_are_refused():

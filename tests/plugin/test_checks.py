@@ -105,7 +105,8 @@ def test_houses_may_lack_appliances_and_a_loaded_model_knows_what_it_saw(path, t
     assert api.errors_keys == ["homes_3_mae", "homes_4_mae"]
     assert api.estimates["homes_3"]["forgetful"].iloc[0].to_dict() == {"fridge": 2, "kettle": 1}
     assert [each["appliance_name"] for each in methods["CO"].model] == ["fridge", "kettle"]
-    assert {each.shape for each in api.estimates["homes_4"].values()} == {(1340, 2)}
+    assert {each.shape for each in api.estimates["homes_4"].values()} == {(1440, 2)}
+    assert api.gt_overall.count().to_dict() == {"fridge": 1440, "kettle": 1340}
 
     loaded = {"loaded": Small({"pretrained_model_path": tmp_path})}
     check_experiment(experiment(path, train=(), methods=loaded))

@@ -9,6 +9,7 @@ import pytest
 
 from nilmtk_attention_bitcn import run_protocol, write_hdf5
 from nilmtk_attention_bitcn.cli.main import main
+from nilmtk_attention_bitcn.engine.model import Model
 from nilmtk_attention_bitcn.studies.protocol import Protocol
 from nilmtk_attention_bitcn.studies.results import Result, estimates_path, latest_in
 
@@ -87,6 +88,9 @@ def test_from_conversion_to_report(folder, home, monkeypatch):
     result = Result.read(file)
     assert (result.training["steps"], result.training["context"]) == (2, 599)
     assert [each["rows"] for each in result.study["houses"]["train"]] == [1800, 1000]
+    assert (len(result.curves["mean MAE"]), result.training["simulated_homes"]) == (1, False)
+    assert Model.load(file.with_suffix(".model")).spec.steps_trained == 2
+    assert sum(result.days["homes house 1"]["kettle"]["rows"]) == 600
     assert str(folder) not in file.read_text()
     assert pd.read_parquet(estimates_path(file)).loc["homes house 1"].index.equals(test.index)
     assert "data:image/png" in (out / "report.html").read_text()

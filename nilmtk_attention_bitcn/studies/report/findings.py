@@ -32,6 +32,8 @@ def setting(scores: Scores) -> Iterator[str]:
         )
     if averaged := study.get("averaged"):
         yield f"Means are over: {', '.join(averaged)}."
+    if made_up := [m for m, (r, *_) in scores.chosen.items() if r.training.get("simulated_homes")]:
+        yield f"Trained on made-up homes as well: {', '.join(made_up)}."
     yield from study["notes"]
     versions = (each for result in scores.results.values() for each in result.versions.items())
     yield f"Installed: {', '.join(' '.join(each) for each in dict.fromkeys(versions))}."
@@ -46,7 +48,7 @@ def departures(scores: Scores) -> Iterator[str]:
         yield f"The appliances are {', '.join(names)}, not {', '.join(paper.APPLIANCES)}."
     models: dict[str, list[str]] = {}
     for model, (first, *_) in scores.chosen.items():
-        for departure in _training_departures(first) if first.training else []:
+        for departure in _training_departures(first) if "recipe" in first.training else []:
             models.setdefault(departure, []).append(model)
     for departure, labels in models.items():
         yield f"{departure}: {', '.join(labels)}."
@@ -77,7 +79,7 @@ def claims(scores: Scores, house: str, printed: Printed) -> Table:
     ]
     caption = f"The paper's claims for {PROPOSED}, on {house}."
     training = scores.chosen[scores.lead][0].training
-    if training and training["passes"] < training["paper_passes"] / 2:
+    if "recipe" in training and training["passes"] < training["paper_passes"] / 2:
         caption += (
             f" It had {training['passes']:g} of the paper's {training['paper_passes']} passes over "
             "the rows, so the verdicts are on early training only."
