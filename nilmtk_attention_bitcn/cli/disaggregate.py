@@ -1,6 +1,6 @@
 """estimate from a meter file what each appliance used"""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
@@ -12,35 +12,39 @@ from nilmtk_attention_bitcn.files import check_destination, replacing
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", type=Path, help="CSV, Parquet or NILMTK HDF5; or a folder, for a fleet")
+    add("files", type=Path, nargs="+", metavar="FILE", help="of one house; or a fleet's folder")
     add("--out", type=Path, help="a .csv, .parquet or .h5 file; for a fleet, a folder")
     add_model(parser)
     add("--report", type=Path, metavar="PAGE.html", help="also write a page with charts")
-    add("--price", type=float, help="of a kWh, for the page")
+    meaning = "of a kWh, for the page; repeat it with the time from which each holds"
+    add("--price", type=_price, action="append", metavar="[HH:MM=]PRICE", help=meaning)
     add_hints(parser)
     add = parser.add_argument_group("for a fleet").add_argument
-    add("--meter-column", metavar="COLUMN", help="of a Parquet data set (meter or meter_id)")
+    add("--meter-column", metavar="COLUMN", help="of a long table (meter or meter_id)")
     add("--scheduler", metavar="ADDRESS", help="a Dask scheduler (a local cluster)")
 
 
 def run(given: Namespace) -> None:
-    from nilmtk_attention_bitcn.engine.model import model_for
-    from nilmtk_attention_bitcn.household import breakdown, disaggregation, page, writing
+    from nilmtk_attention_bitcn.household import breakdown, disaggregation, page, prices, writing
+    from nilmtk_attention_bitcn.household.summary import summary
     from nilmtk_attention_bitcn.meters.reader import choosing, read_house
 
-    splits_parquet = given.out and not given.out.suffix and given.file.suffix == ".parquet"
-    if given.file.is_dir() or given.meter_column or given.scheduler or splits_parquet:
-        if not given.out or given.out.suffix.lower() in writing.FORMATS or given.report:
-            raise InputError("A fleet needs --out FOLDER, and has no --report.")
+    files, has_folder = given.files, any(each.is_dir() for each in given.files)
+    splits_one = given.out and not given.out.suffix and len(files) == 1
+    if has_folder or splits_one or given.meter_column or given.scheduler:
+        if len(files) > 1 or not given.out or given.out.suffix.lower() in writing.FORMATS:
+            raise InputError("A fleet is one folder or long table, and needs --out FOLDER.")
+        if given.report or given.price:
+            raise InputError("A fleet has no --report or --price. For one house, name its files.")
         return _fleet(given)
-    page.check_price(given.price)
-    if given.price is not None and not given.report:
+    if given.price and not given.report:
         raise InputError("--price is for the page, so give --report too.")
-    out = given.out and check_destination(given.out, writing.FORMATS, given.file)
-    report = given.report and check_destination(given.report, page.PAGES, given.file)
-    house = read_house(given.file, hints_in(given), choosing(()))
+    bands = prices.price_bands(dict(given.price or []))
+    out = given.out and check_destination(given.out, writing.FORMATS, *files)
+    report = given.report and check_destination(given.report, page.PAGES, *files)
+    house = read_house(files, hints_in(given), choosing(()))
     try:
-        result = disaggregation.break_down(house, model_for(given.model, house.period))
+        result = disaggregation.break_down(house, given.model)
     except InputError:
         print(breakdown.how_it_was_read(house))
         raise
@@ -48,20 +52,30 @@ def run(given: Namespace) -> None:
         if out:
             writing.write_table(result.table, drafts.enter_context(replacing(out)), out.suffix)
         if report:
-            text = page.page(result, given.file.name, given.price)
-            drafts.enter_context(replacing(report)).write_text(text, encoding="utf-8")
-    print(result.summary())
+            title = files[0].name + (f" and {len(files) - 1} more" if files[1:] else "")
+            text = page.page(result, title, bands)
+            drafts.enter_context(replacing(report)).write_text(text, "utf-8", "replace")
+    print(summary(result))
     if written := [str(path) for path in (out, report) if path]:
         print(f"\nWrote {' and '.join(written)}")
 
 
-def _fleet(given: Namespace) -> None:
-    from nilmtk_attention_bitcn.household.fleet import DAILY, ESTIMATES, disaggregate_fleet
+def _price(text: str) -> tuple[str, float]:
+    time, _, amount = text.rpartition("=")
+    try:
+        return time or "00:00", float(amount.replace(",", "."))
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not like 0.30 or 23:00=0.10") from None
 
+
+def _fleet(given: Namespace) -> None:
+    from nilmtk_attention_bitcn.household.fleet import disaggregate_fleet
+    from nilmtk_attention_bitcn.household.fleet_results import DAILY, ESTIMATES, Results
+
+    with Results(given.out).stale_on_failure():
+        hints = asdict(hints_in(given))
     where = {"meter_column": given.meter_column, "scheduler": given.scheduler}
-    ends = disaggregate_fleet(
-        given.file, given.out, given.model, **where, **asdict(hints_in(given))
-    )
+    ends = disaggregate_fleet(given.files[0], given.out, given.model, **where, **hints)
     print(
         f"{len(ends.done)} meters done, {len(ends.unchanged)} unchanged, "
         f"{len(ends.failed)} failed. See {given.out / ESTIMATES} and {given.out / DAILY}"

@@ -1,5 +1,6 @@
 """Estimates from readings as they come, equal to those of the whole recording."""
 
+import math
 from array import array
 from datetime import timedelta
 
@@ -35,34 +36,42 @@ class SlotStream:
         return (self._spec.field.future + self._step) * self.period
 
     def push(self, time: timedelta, watts: float) -> list[Row]:
-        """Take a reading, at a time since 1970. One that goes back starts a new recording."""
+        """Take a reading, at a time since 1970. One that goes back starts a new recording.
+
+        NaN says that this time has come with no reading, so that a gap holds no rows back.
+        """
         slot, rows = time // timedelta(seconds=self.period), []
+        missing = -1 if self._open is None else slot - self._open - 1
+        if math.isnan(watts):
+            return self._end_stretch() if missing > bridged_slots(self.period) else []
         if self._open is None or slot < self._open:
-            rows = self.finish()
+            rows = self._end_stretch()
+            self._first = slot
+        elif missing > bridged_slots(self.period):
+            nothing = [np.nan] * (1 + len(self._spec.profiles))
+            gap = gap_slots(self._open + 1, slot, self.period)
+            rows = self._end_stretch() + [(each, nothing) for each in gap]
             self._first = slot
         elif slot > self._open:
-            missing = slot - self._open - 1
-            if missing > bridged_slots(self.period):
-                nothing = [np.nan] * (1 + len(self._spec.profiles))
-                gap = gap_slots(self._open + 1, slot, self.period)
-                rows = self.finish() + [(each, nothing) for each in gap]
-                self._first = slot
-            else:
-                self._close_slot(1 + missing)
-                ready = len(self._mains) - self._done - self._spec.field.future
-                rows = self._estimate(ready - ready % self._step) if ready >= self._step else []
+            self._close_slot(1 + missing)
+            ready = len(self._mains) - self._done - self._spec.field.future
+            rows = self._estimate(ready - ready % self._step) if ready >= self._step else []
         self._open = slot
         self._total += float(np.float32(watts))
         self._count += 1
         return rows
 
     def finish(self) -> list[Row]:
-        """End the stretch, and estimate what is left of it."""
-        if self._open is None:
+        """End the recording, and estimate what is left of it."""
+        rows, self._open = self._end_stretch(), None
+        return rows
+
+    def _end_stretch(self) -> list[Row]:
+        if not self._count:
             return []
         self._close_slot(1)
         rows = self._estimate(len(self._mains) - self._done)
-        self._mains, self._done, self._open = array("f"), 0, None
+        self._mains, self._done = array("f"), 0
         return rows
 
     def _close_slot(self, held_for: int) -> None:

@@ -8,7 +8,8 @@ from nilmtk_attention_bitcn.data.series import kwh, slots_of
 from nilmtk_attention_bitcn.engine.model import Model, model_for
 from nilmtk_attention_bitcn.errors import InputError
 from nilmtk_attention_bitcn.files import PathName
-from nilmtk_attention_bitcn.household.disaggregation import break_down
+from nilmtk_attention_bitcn.household.parts import Part
+from nilmtk_attention_bitcn.meters.plausibility import check_house, household_use
 from nilmtk_attention_bitcn.meters.reader import choosing_known
 from nilmtk_attention_bitcn.metrics import score
 
@@ -27,7 +28,9 @@ def evaluate(table: pd.DataFrame, model: PathName | None = None) -> pd.DataFrame
 
 
 def scores(house: House, model: Model) -> pd.DataFrame:
-    period, estimates = model.spec.period, break_down(house, model).table
+    house, period = household_use(house), model.spec.period
+    estimates = Part.of(house, model).table
+    check_house(house, estimates["mains"], period, model.spec.mains.mean)
     names = list(estimates)[1:]
     if not (columns := choosing_known(names)(list(map(str, house.appliances)))):
         raise InputError(

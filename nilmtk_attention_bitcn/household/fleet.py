@@ -5,32 +5,25 @@ made from. So a rerun, or a task that runs twice, loses and doubles nothing.
 """
 
 import hashlib
-import json
-import re
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, unquote
 
-import pandas as pd
-import pyarrow.parquet
 from tqdm.auto import tqdm
 
 from nilmtk_attention_bitcn.engine import presets, saving
 from nilmtk_attention_bitcn.engine.model import model_for
 from nilmtk_attention_bitcn.engine.onnx.runtime import usable_cores
 from nilmtk_attention_bitcn.errors import InputError
-from nilmtk_attention_bitcn.files import PathName, check_writable, replacing, write
+from nilmtk_attention_bitcn.files import PathName, check_writable
 from nilmtk_attention_bitcn.household.disaggregation import break_down
+from nilmtk_attention_bitcn.household.fleet_results import DAILY, ESTIMATES, Results
 from nilmtk_attention_bitcn.household.fleet_sources import find_fleet
-from nilmtk_attention_bitcn.household.writing import as_arrow
 from nilmtk_attention_bitcn.meters.hints import Hints
 from nilmtk_attention_bitcn.meters.reader import choosing, read_house
-
-ESTIMATES, DAILY, PART, STALE = "estimates", "daily_kwh.parquet", "part.parquet", "_stale.txt"
 
 
 @dataclass
@@ -53,7 +46,7 @@ def disaggregate_fleet(
     """Estimate every meter that has changed, and say which are done, unchanged and failed.
 
     Args:
-        source: a folder of meter files, or a Parquet data set with a meter column.
+        source: a folder of meter files, or a CSV file or Parquet data set with a meter column.
         out: the folder of results.
         model: a saved model's folder or a pretrained model's name. The readings choose by default.
         meter_column: that of a data set, if it is not `meter` or `meter_id`.
@@ -61,63 +54,56 @@ def disaggregate_fleet(
         hints: as for `read_meter`.
     """
     source, out = (Path(each).expanduser().resolve() for each in (source, out))
-    if (
-        out.is_relative_to(source)
-        or source.is_relative_to(out / ESTIMATES)
-        or source == out / DAILY
-    ):
+    is_a_result = source.is_relative_to(out / ESTIMATES) or source == out / DAILY
+    if is_a_result or out.is_relative_to(source):
         raise InputError(f"The output, {out}, must be apart from the input.")
     check_writable(out)
-    given, folders = (
-        Hints(**hints),
-        [*map(presets.model_folder, [model] if model else presets.PERIODS)],
-    )
-    # A damaged model is then one error. A worker imports the network's class by receiving it.
-    network = type(model_for(model, None).spec.network)
-    model = folders[0].resolve() if model and folders[0].parent != presets.PRETRAINED else model
-    settings, fleet = (
-        repr((given, [*map(saving.digest, folders)])),
-        find_fleet(source, meter_column),
-    )
-    outcome, wanted = Outcome(), {}
-    for meter, version in fleet.versions().items():
-        fingerprint = hashlib.sha256(f"{settings}{version}".encode()).hexdigest()
-        if _record(_part(out, meter)).get("fingerprint") == fingerprint:
-            outcome.unchanged.append(meter)
-            _part(out, meter).with_name(STALE).unlink(missing_ok=True)
-        else:
-            wanted[meter] = fingerprint
+    results, outcome, wanted = Results(out), Outcome(), {}
     with ExitStack() as stack:
-        # The cluster comes first, so that a run without one fails at once and writes nothing.
-        client = stack.enter_context(_client(scheduler, len(wanted))) if wanted else None
-        stack.callback(_gather, out)
-        for meter in wanted:
-            _mark_stale(_part(out, meter), "Its rerun has not finished.")
+        with results.stale_on_failure():
+            given = Hints(**hints)
+            fleet = find_fleet(source, meter_column, given.encoding)
+            folders = [*map(presets.model_folder, [model] if model else presets.PERIODS)]
+            # A damaged model is one error. A worker imports the network's class by receiving it.
+            network = type(model_for(model, None).spec.network)
+            settings = repr((given, [*map(saving.digest, folders)]))
+            for meter, version in fleet.versions().items():
+                fingerprint = hashlib.sha256(f"{settings}{version}".encode()).hexdigest()
+                if results.fingerprint(meter) == fingerprint:
+                    outcome.unchanged.append(meter)
+                else:
+                    wanted[meter] = fingerprint
+            # The cluster comes first, so that a run without one fails at once and makes no folder.
+            client = stack.enter_context(_client(scheduler, len(wanted))) if wanted else None
+        stack.callback(results.gather)
+        for meter in outcome.unchanged:
+            results.mark_fresh(meter)
+        results.mark_stale(wanted, "Its rerun has not finished.")
+        model = folders[0].resolve() if model and folders[0].parent != presets.PRETRAINED else model
         jobs = (
-            (meter, (readings, given, model, _part(out, meter), wanted[meter], network))
+            (meter, (readings, given, model, results, meter, wanted[meter], network))
             for meter, readings in stack.enter_context(closing(fleet.readings(wanted)))
         )
         for meter, fault in _run_all(jobs, len(wanted), client) if wanted else ():
             if fault:
                 outcome.failed[meter] = fault
-                _mark_stale(_part(out, meter), fault)
+                results.explain(meter, fault)
             else:
                 outcome.done.append(meter)
     return outcome
 
 
 def run_meter(
-    readings: Any, hints: Hints, model: PathName | None, part: Path, fingerprint: str, _: type
+    readings: Any,
+    hints: Hints,
+    model: PathName | None,
+    results: Results,
+    meter: str,
+    fingerprint: str,
+    _network: type,
 ) -> None:
     house = read_house(readings, hints, choosing(()))
-    breakdown = break_down(house, model_for(model, house.period))
-    table, daily = breakdown.table, breakdown.daily_kwh()
-    days = daily.set_axis(daily.index.strftime("%Y-%m-%d")).to_dict("split")
-    record = json.dumps({"fingerprint": fingerprint, "daily": days})
-    rows = as_arrow(table.tz_convert("UTC") if table.index.tz else table)
-    with replacing(part) as draft:
-        pyarrow.parquet.write_table(rows.replace_schema_metadata({"record": record}), draft)
-    part.with_name(STALE).unlink(missing_ok=True)
+    results.write(meter, break_down(house, model), fingerprint)
 
 
 def _run_all(jobs: Iterator[Any], count: int, client: Any) -> Iterator[tuple[str, str]]:
@@ -159,44 +145,3 @@ def _client(scheduler: str | None, jobs: int) -> Iterator[Any]:
             )
         )
         yield stack.enter_context(Client(cluster, timeout=10, set_as_default=False))
-
-
-def _part(out: Path, meter: str) -> Path:
-    return out / ESTIMATES / f"meter={quote(meter, safe='')}" / PART
-
-
-def _mark_stale(part: Path, why: str) -> None:
-    if part.exists():
-        write(part.with_name(STALE), f"These estimates are of an earlier run. {why}\n")
-
-
-def _record(part: Path) -> dict[str, Any]:
-    """Empty for a file that is missing or damaged, which is then made again."""
-    try:
-        return json.loads(pyarrow.parquet.read_schema(part).metadata[b"record"])
-    except (KeyError, OSError, TypeError, ValueError):
-        return {}
-
-
-def _gather(out: Path) -> None:
-    """Write the daily table of every meter in the folder, and clear up after killed workers."""
-    for draft in (out / ESTIMATES).glob(f"meter=*/.{PART}.*.draft"):
-        draft.unlink(missing_ok=True)
-    found = sorted((out / ESTIMATES).glob(f"meter=?*/{PART}"))
-    parts = {unquote(part.parent.name.removeprefix("meter=")): part for part in found}
-    rows = [
-        {"meter": meter, "day": day, **dict(zip(daily["columns"], kwh, strict=True))}
-        | {"stale": part.with_name(STALE).exists()}
-        for meter, part in parts.items()
-        if (daily := _record(part).get("daily"))
-        for day, kwh in zip(daily["index"], daily["data"], strict=True)
-    ]
-    table = pd.DataFrame(rows, columns=None if rows else ["meter", "day", "stale"])
-    with replacing(out / DAILY) as draft:
-        table.assign(day=pd.to_datetime(table["day"]).dt.date).to_parquet(draft, index=False)
-    # Readers take names that are all digits for numbers, and so 007 for 7, unless one is no number.
-    _part(out, "").unlink(missing_ok=True)
-    if rows and all(re.fullmatch(r"[-+]?\d+|0[xX][\da-fA-F]+", meter) for meter in parts):
-        schema = pyarrow.parquet.read_schema(parts[str(rows[0]["meter"])]).remove_metadata()
-        with replacing(_part(out, "")) as draft:
-            pyarrow.parquet.write_table(schema.empty_table(), draft)

@@ -1,9 +1,10 @@
-"""The meters of a fleet: a folder with a file each, or a Parquet data set with a meter column."""
+"""The meters of a fleet: a folder with a file each, or a long table with a meter column."""
 
 import glob
 import hashlib
 from collections.abc import Collection, Generator, Iterator
 from contextlib import contextmanager, suppress
+from functools import reduce
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
@@ -16,9 +17,10 @@ import pyarrow.parquet
 from nilmtk_attention_bitcn.errors import InputError
 from nilmtk_attention_bitcn.meters import names
 from nilmtk_attention_bitcn.meters.reader import HDF5
-from nilmtk_attention_bitcn.meters.sheet import connect, is_parquet, literal
+from nilmtk_attention_bitcn.meters.sheet import connect, is_parquet, literal, open_sheet
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".pq", *HDF5)
+TEXT = (".csv", ".tsv", ".txt")
+SUFFIXES = (*TEXT, ".parquet", ".pq", *HDF5)
 
 
 class Folder:
@@ -40,18 +42,18 @@ class Folder:
         yield from ((meter, self._files[meter]) for meter in meters)
 
 
-class DataSet:
-    def __init__(self, files: list[Path], column: str) -> None:
-        self._first, self._column = files[0], column
-        self._meter = '"' + column.replace('"', '""') + '"'
-        patterns = ", ".join(literal(glob.escape(str(file))) for file in files)
-        self._rows = f"read_parquet([{patterns}], union_by_name=true, hive_types_autocast=false)"
+class LongTable:
+    """A Parquet data set, or CSV files. Those stay text, and are read as any meter's file is."""
+
+    def __init__(self, files: list[Path], column: str, encoding: str) -> None:
+        self._files, self._column, self._encoding = files, column, encoding
+        self._meter = _quoted(column)
 
     def versions(self) -> dict[str, str]:
-        with _reading() as connection:
+        with self._rows() as connection:
             sums = connection.sql(
                 f"SELECT {self._meter}::VARCHAR, sum(hash(whole_row)) "
-                f"FROM {self._rows} AS whole_row GROUP BY 1 ORDER BY 1"
+                "FROM readings AS whole_row GROUP BY 1 ORDER BY 1"
             ).fetchall()
         if not all(meter for meter, _ in sums):
             raise InputError(f"Some rows have nothing in the column {self._column!r}.")
@@ -62,13 +64,13 @@ class DataSet:
 
         One pass deals the rows into a file with no name, which not even a killed run leaves behind.
         """
-        stored = pyarrow.parquet.read_schema(self._first)
+        stored = pyarrow.parquet.read_schema(self._files[0]) if is_parquet(self._files[0]) else []
         zoned = {field.name: field for field in stored if getattr(field.type, "tz", None)}
         places: dict[str, list[tuple[int, int]]] = {meter: [] for meter in meters}
-        with _reading() as connection, TemporaryFile() as scratch:
+        with self._rows() as connection, TemporaryFile() as scratch:
             connection.register("wanted", pyarrow.table({"meter": list(meters)}))
             batches = connection.sql(
-                f"SELECT {self._meter}::VARCHAR, * EXCLUDE ({self._meter}) FROM {self._rows} "
+                f"SELECT {self._meter}::VARCHAR, * EXCLUDE ({self._meter}) FROM readings "
                 f"WHERE {self._meter}::VARCHAR IN (FROM wanted)"
             ).to_arrow_reader(2_000_000)
             schema = pyarrow.schema([zoned.get(each.name, each) for each in batches.schema][1:])
@@ -86,32 +88,51 @@ class DataSet:
                     pieces.append(pyarrow.ipc.read_record_batch(scratch.read(size), schema))
                 yield meter, pyarrow.Table.from_batches(pieces, schema)
 
+    @contextmanager
+    def _rows(self) -> Iterator[Any]:
+        """A connection in which they are the view `readings`."""
+        try:
+            with connect() as connection:
+                _relation(connection, self._files, self._encoding).create_view("readings")
+                yield connection
+        except duckdb.Error as error:
+            raise InputError(f"The table cannot be read. {str(error).splitlines()[0]}") from error
 
-def find_fleet(source: Path, meter_column: str | None) -> Folder | DataSet:
+
+def find_fleet(source: Path, meter_column: str | None, encoding: str) -> Folder | LongTable:
+    """A folder of CSV is a file a meter unless a meter column is named. Else its header decides."""
     if not source.exists():
         raise FileNotFoundError(f"There is no file or folder {source}.")
     files = [source] if source.is_file() else _meter_files(source)
     if not files:
         raise FileNotFoundError(f"{source} has no files that end in {', '.join(SUFFIXES)}.")
-    if not all(map(is_parquet, files)):
-        if meter_column:
-            raise InputError("Only Parquet files can be split by a meter column.")
-        return Folder(source if source.is_dir() else source.parent, files)
-    columns = _columns(files[0])
+    is_text = all(file.suffix.lower() in TEXT for file in files)
+    if meter_column and not (is_text or all(map(is_parquet, files))):
+        raise InputError("Only CSV files, or only Parquet files, can be split by a meter column.")
     if meter_column:
-        return DataSet(files, names.find(meter_column, columns))
-    if named := [each for each in columns if names.words(each) in (["meter"], ["meter", "id"])]:
-        return DataSet(files, named[0])
+        return LongTable(files, names.find(meter_column, _columns(files[0], encoding)), encoding)
+    if all(map(is_parquet, files)) or (is_text and source.is_file()):
+        for column in _columns(files[0], encoding):
+            if names.words(column) in (["meter"], ["meter", "id"]):
+                return LongTable(files, column, encoding)
     return Folder(source if source.is_dir() else source.parent, files)
 
 
-@contextmanager
-def _reading() -> Iterator[Any]:
-    try:
-        with connect() as connection:
-            yield connection
-    except duckdb.Error as error:
-        raise InputError(f"The data set cannot be read. {str(error).splitlines()[0]}") from error
+def _relation(connection: Any, files: list[Path], encoding: str) -> Any:
+    """Parquet also has the columns in its folders' names, such as meter=7."""
+    if is_parquet(files[0]):
+        patterns = ", ".join(literal(glob.escape(str(file))) for file in files)
+        options = "union_by_name=true, hive_types_autocast=false"
+        return connection.sql(f"FROM read_parquet([{patterns}], {options})")
+    sheets = [open_sheet(connection, file, encoding) for file in files]
+    if any(sheet.columns != sheets[0].columns for sheet in sheets):
+        raise InputError("The files of a long table need the same header.")
+    named = (f"{own} AS {_quoted(name)}" for name, own in sheets[0].columns.items())
+    return reduce(lambda a, b: a.union(b), (each.rows for each in sheets)).project(", ".join(named))
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
 
 
 def _meter_files(folder: Path) -> list[Path]:
@@ -124,10 +145,10 @@ def _meter_files(folder: Path) -> list[Path]:
     ]
 
 
-def _columns(file: Path) -> list[str]:
-    """With those in folder names such as meter=7. A damaged file is left for its task to report."""
-    with suppress(duckdb.Error), connect() as connection:
-        return connection.sql(f"FROM read_parquet({literal(glob.escape(str(file)))})").columns
+def _columns(file: Path, encoding: str) -> list[str]:
+    """A damaged file has none, and is left for its task to report."""
+    with suppress(duckdb.Error, InputError), connect() as connection:
+        return _relation(connection, [file], encoding).columns
     return []
 
 

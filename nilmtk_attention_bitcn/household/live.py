@@ -12,6 +12,7 @@ from nilmtk_attention_bitcn.data.series import MAX_WATTS, is_coarser, sample_per
 from nilmtk_attention_bitcn.engine.model import Model, model_for
 from nilmtk_attention_bitcn.engine.streaming import Row, SlotStream
 from nilmtk_attention_bitcn.files import PathName
+from nilmtk_attention_bitcn.household.live_solar import Daylight, Inverter
 from nilmtk_attention_bitcn.household.timeline import Reading, Timeline
 from nilmtk_attention_bitcn.meters.plausibility import check_suits_model
 
@@ -19,6 +20,11 @@ ENOUGH_READINGS = 12
 """To show their period, or their unit."""
 CHECKED_READINGS = 1000
 """The mains is checked before its first estimate, and again when this many readings have come."""
+
+SOLAR = (
+    "Power goes to the grid, so the hours that the sun touches are gaps. To estimate them, name "
+    "the column of what the panels make with `generation=COLUMN`."
+)
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -44,6 +50,7 @@ class Stream:
         self.left_out = 0
         self._wanted = model
         self._timeline = Timeline(lambda t: self.leave_out(f"{self._time(t)}: it is out of order."))
+        self._inverter, self._daylight = Inverter(), Daylight()
         self._slots: SlotStream | None = None
         self._waiting: list[Reading] = []
         self._sample: list[Reading] = []
@@ -55,17 +62,25 @@ class Stream:
         """Seconds. None until the model is chosen."""
         return SlotStream(self.model.runtime).delay if self.model else None
 
-    def push(self, time: datetime, watts: float) -> list[Estimate]:
-        """Take the `watts` at a `time`, or NaN for none, and return the rows now complete."""
+    def push(self, time: datetime, watts: float, generation: float | None = None) -> list[Estimate]:
+        """Take a reading, and return the rows now complete.
+
+        Args:
+            time: with a zone or, throughout, without.
+            watts: of the mains, negative for export, or NaN for no reading.
+            generation: the watts of solar panels, or NaN while their last reading holds. Without
+                it, the times of day at which power has gone to the grid are gaps.
+        """
+        since = (time if time.tzinfo else time.replace(tzinfo=UTC)) - _EPOCH
+        if abs(watts) > MAX_WATTS or abs(generation or 0) > MAX_WATTS:
+            return self.leave_out(f"the watts at {time}: they are impossibly large.")
+        use = watts if generation is None else self._inverter.use(since, watts, generation)
         if math.isnan(watts):
             return []
-        if abs(watts) > MAX_WATTS:
-            return self.leave_out(f"{watts} W at {time}: it is impossibly large.")
         if (self._slots or self._waiting) and (time.tzinfo is None) != (self._zone is None):
             return self.leave_out(f"{time}: some times have a zone and some have none.")
         self._zone = time.tzinfo
-        since = (time if time.tzinfo else time.replace(tzinfo=UTC)) - _EPOCH
-        return self._estimates(self._take(self._timeline.push((since, watts))))
+        return self._estimates(self._take(self._timeline.push((since, use))))
 
     def finish(self) -> list[Estimate]:
         """The rows that are left, as at the end of a file."""
@@ -82,7 +97,8 @@ class Stream:
 
     def _take(self, readings: list[Reading]) -> list[Row]:
         rows = []
-        for time, watts in readings:
+        for time, metered in readings:
+            watts = self._out_of_the_sun(time, metered)
             if watts > 0 and len(self._sample) < CHECKED_READINGS:  # 0 W says nothing of a unit.
                 self._sample.append((time, watts))
             if self._slots:
@@ -95,6 +111,13 @@ class Stream:
             elif len(self._waiting) >= ENOUGH_READINGS:
                 rows += self._begin(self._period())
         return rows
+
+    def _out_of_the_sun(self, time: timedelta, watts: float) -> float:
+        was_seen = self._daylight.was_seen
+        self._daylight.see(time, watts)
+        if self._daylight.was_seen and not was_seen:
+            warnings.warn(SOLAR, stacklevel=1)
+        return math.nan if self._daylight.touches(time) else watts
 
     def _period(self) -> float | None:
         return sample_period(_series(self._waiting).index)
@@ -114,10 +137,13 @@ class Stream:
             tamed = mains.clip(*mains.quantile([0.1, 0.9]))  # One wild reading says nothing.
             check_suits_model(tamed, self.model.spec.mains.mean)
         names, period = self.model.columns, timedelta(seconds=self.model.spec.period)
-        return [
-            Estimate(self._time(slot * period), mains, dict(zip(names, watts, strict=True)))
-            for slot, (mains, *watts) in rows
-        ]
+        estimates = []
+        for slot, row in rows:
+            # The first export shows that the rows which were still waiting are sunny too.
+            mains, *watts = [math.nan] * len(row) if self._daylight.touches(slot * period) else row
+            appliances = dict(zip(names, watts, strict=True))
+            estimates.append(Estimate(self._time(slot * period), mains, appliances))
+        return estimates
 
     def _time(self, since: timedelta) -> datetime:
         time = _EPOCH + since

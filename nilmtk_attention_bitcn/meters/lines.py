@@ -18,10 +18,13 @@ LONGEST_LINE = 65_536
 MOST_HEADINGS = 20
 """Of the lines of text before a reading, the last so many may be its header."""
 
+Reading = tuple[datetime, float, float | None]
+"""A time, the watts from the grid less those to it, and the panels' if a column has them."""
+
 
 def readings_in(
     lines: Iterable[str], hints: Hints, leave_out: Callable[[str], object]
-) -> Iterator[tuple[datetime, float]]:
+) -> Iterator[Reading]:
     """A time and watts for each line that has them. Any other is described to `leave_out`.
 
     A pipe cannot be sampled ahead, so the first line with a time shows the layout, with the header
@@ -79,25 +82,42 @@ class _Layout:
             raise InputError("A stream is one meter's readings. For a history, use disaggregate.")
         time = names.find(hints.time, header) if hints.time else header[0]
         units = {name: names.unit_in(name) for name in header if name != time}
-        mains = [names.find(name, list(units)) for name in hints.mains_names]
-        mains = mains or names.find_mains(units)
+        panels = [names.find(name, list(units)) for name in hints.generation_names]
+        others = {name: unit for name, unit in units.items() if name not in panels}
+        mains = [names.find(name, list(others)) for name in hints.mains_names]
+        mains = mains or names.find_mains(others)
+        # An export counter says nothing of the power, and a mains that was named needs no export.
+        exports = [
+            name
+            for name, unit in others.items()
+            if names.is_export(name) and name not in mains and _is_power(name, unit)
+            if panels or not hints.mains_names
+        ]
         self._time = header.index(time)
-        self._scales = {header.index(name): _scale(name, hints, units[name]) for name in mains}
+        self._mains, self._exports, self._panels = (
+            {header.index(name): _scale(name, hints, units[name]) for name in role}
+            for role in (mains, exports, panels)
+        )
+        self._last_used = max(self._time, *self._mains, *self._exports, *self._panels)
         zone = zones.zone_named(hints.timezone) if hints.timezone else zones.zone_in(time)
         self._zone = ZoneInfo(zone) if isinstance(zone, str) else zone
 
     def is_header(self, line: str) -> bool:
         return self._header[self._time] in line and self._header[self._time] in self._cells(line)
 
-    def read(self, line: str) -> tuple[datetime, float]:
+    def read(self, line: str) -> Reading:
         """The watts are NaN where a cell has no digits, as in `unavailable`."""
         row = self._cells(line)
-        if len(row) <= max(self._time, *self._scales) or any(row[len(self._header) :]):
+        if len(row) <= self._last_used or any(row[len(self._header) :]):
             raise InputError(f"It has {len(row)} cells, not {len(self._header)}.")
-        watts = sum(_number(row[column]) * scale for column, scale in self._scales.items())
+        mains, exported, made = (
+            sum(_number(row[column]) * scale for column, scale in scales.items())
+            for scales in (self._mains, self._exports, self._panels)
+        )
         if not (time := _as_time(row[self._time])):
             raise InputError(f"{row[self._time]!r} is no ISO or Unix time in 1980 to 2099.")
-        return self._in_zone(time), watts
+        net = mains if math.isnan(exported) else mains - abs(exported)
+        return self._in_zone(time), net, abs(made) if self._panels else None
 
     def _cells(self, line: str) -> list[str]:
         return [cell.strip() for cell in next(csv.reader([line], delimiter=self._separator))]
@@ -127,9 +147,13 @@ def _scale(name: str, hints: Hints, named_unit: str | None) -> float:
     if isinstance(given, Mapping):
         given = next((unit for each, unit in given.items() if names.matches(each, [name])), None)
     unit = unit_named(given) if given else named_unit
-    if unit not in (None, "W", "kW") or names.is_energy(name, unit):
+    if not _is_power(name, unit):
         raise InputError(f"A stream takes power, in W or kW, which {name!r} is not.")
     return 1000 if unit == "kW" else 1
+
+
+def _is_power(name: str, unit: str | None) -> bool:
+    return unit in (None, "W", "kW") and not names.is_energy(name, unit)
 
 
 def _number(cell: str) -> float:

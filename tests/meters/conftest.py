@@ -30,6 +30,19 @@ def command(capsys, monkeypatch):
 
 
 @pytest.fixture
+def within_the_meter():
+    """From a table of watts to each row's kWh, with the appliances' sum held to the mains."""
+
+    def within_the_meter(table):
+        appliances = table.drop(columns="mains").astype(float)
+        fitting = (table["mains"] / appliances.sum(axis=1)).clip(upper=1)
+        hours = (table.index[1] - table.index[0]).total_seconds() / 3600
+        return appliances.mul(fitting, axis=0) * hours / 1000
+
+    return within_the_meter
+
+
+@pytest.fixture
 def full_disk():
     """In its block, no file can grow past this many bytes."""
     resource = pytest.importorskip("resource")

@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -30,7 +31,9 @@ def assert_same(found, expected):
     np.testing.assert_allclose(found, expected, atol=0.06)
 
 
-def test_every_format_holds_what_the_function_gives(command, days, file, tmp_path):
+def test_every_format_holds_what_the_function_gives(
+    command, days, file, tmp_path, within_the_meter
+):
     expected = disaggregate(days["mains"])
     assert (
         share_of_always_off(
@@ -44,9 +47,9 @@ def test_every_format_holds_what_the_function_gives(command, days, file, tmp_pat
     assert_same(read_output(tmp_path / "out.csv"), expected)
     assert_same(pd.read_parquet(tmp_path / "out.parquet").set_index("time"), expected)
     assert expected.isna().all(axis="columns").sum() == expected["mains"].isna().sum() > 10
-    for words in ("british-30s", "unexplained rest", "American houses", "10 s, averaged over 30"):
+    for words in ("british-30s", "always on", "unexplained rest", "10 s, averaged over 30"):
         assert words in summary
-    assert f"{expected['kettle'].sum() * 30 / 3.6e6:.2f} kWh" in summary
+    assert re.search(rf"kettle +{within_the_meter(expected)['kettle'].sum():.2f} kWh", summary)
 
 
 def test_a_new_process_needs_no_framework_and_prints_no_logs(file):
@@ -61,13 +64,12 @@ def test_a_new_process_needs_no_framework_and_prints_no_logs(file):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda t: t.resample("h").mean(), "too coarse: one every 60 minutes"),
+        (lambda t: t.resample("2h").mean(), "too coarse: one every 120 minutes"),
         (lambda t: (t / 1000).add_suffix(" (W)"), "give --unit kW"),
         (lambda t: t.add_suffix(" (kW)"), "give --unit W"),
         (lambda t: t.cumsum().add_suffix(" (W)"), "counter"),
-        (lambda t: (t - 500).add_suffix(" (W)"), "solar export"),
-        (lambda t: t.assign(export=t["kettle"]), "solar export"),
-        (lambda t: t.mul(~t.index.hour.isin(range(10, 15)), axis=0), "0 for much of the daytime"),
+        (lambda t: (t - 500).add_suffix(" (W)"), "by night as well as by day"),
+        (lambda t: t.assign(export=t["fridge"]), "by night as well as by day"),
     ],
 )
 def test_unsuitable_input_leaves_no_output(command, days, tmp_path, change, message):

@@ -1,8 +1,11 @@
 import json
+import os
+import signal
 import subprocess
 import sys
 import threading
 import time
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -34,7 +37,12 @@ def cluster(tmp_path_factory):
             process.wait()
 
 
-def assert_as_alone(out, meters):
+@pytest.fixture
+def assert_as_alone(within_the_meter):
+    return partial(_assert_as_alone, within_the_meter)
+
+
+def _assert_as_alone(within_the_meter, out, meters):
     estimates = pd.read_parquet(out / "estimates")
     daily = pd.read_parquet(out / "daily_kwh.parquet")
     assert set(estimates["meter"]) == set(daily["meter"]) == set(meters)
@@ -42,12 +50,14 @@ def assert_as_alone(out, meters):
         expected = disaggregate(mains)
         found = estimates[estimates["meter"] == name].drop(columns="meter").set_index("time")
         pd.testing.assert_frame_equal(found, expected.tz_convert("UTC"), check_freq=False)
-        by_day = expected["kettle"].groupby(expected.index.date).sum() * 30 / 3.6e6
+        by_day = within_the_meter(expected)["kettle"].groupby(expected.index.date).sum()
         kwh = daily[daily["meter"] == name].set_index("day")["kettle"]
         assert kwh.to_dict() == pytest.approx(by_day.to_dict(), abs=1e-4)
 
 
-def test_a_bad_meter_is_reported_and_a_rerun_does_what_changed(command, days, tmp_path):
+def test_a_bad_meter_is_reported_and_a_rerun_does_what_changed(
+    command, days, tmp_path, assert_as_alone
+):
     folder, out = tmp_path / "meters", tmp_path / "out"
     folder.mkdir()
     meters = {"a": days["mains"], "b c": days["mains"] + 50}
@@ -64,7 +74,7 @@ def test_a_bad_meter_is_reported_and_a_rerun_does_what_changed(command, days, tm
 
 
 @pytest.mark.parametrize("partitions", [None, ["meter_id"]])
-def test_a_data_set_with_a_meter_column(cluster, days, tmp_path, partitions):
+def test_a_data_set_with_a_meter_column(cluster, days, tmp_path, partitions, assert_as_alone):
     def run(meters, name):
         rows = pd.concat(meters, names=["meter_id"]).reset_index().sort_values("time")
         rows.to_parquet(tmp_path / name, partition_cols=partitions, index=False)
@@ -94,7 +104,82 @@ def test_a_run_without_dask_writes_nothing(days, tmp_path, monkeypatch):
     assert not (tmp_path / "out").exists()
 
 
-def test_a_killed_worker_loses_and_doubles_nothing(cluster, days, tmp_path):
+def long_csv(path, meters, **options):
+    rows = pd.concat(meters, names=["meter"]).reset_index().sort_values("time", kind="stable")
+    rows.to_csv(path, index=False, **options)
+    return path
+
+
+def test_one_long_csv_whose_meters_are_numbers(command, cluster, days, tmp_path, assert_as_alone):
+    mains = days["mains"][:3000].tz_convert("UTC")
+    meters = {"007": mains, "7": mains + 50}
+    file = long_csv(tmp_path / "long.csv", meters, sep=";", decimal=",")
+    said = command("disaggregate", file, "--out", tmp_path / "out", "--scheduler", cluster[0])
+    assert "2 meters done" in said
+    assert_as_alone(tmp_path / "out", meters)
+    assert "2 unchanged" in command("disaggregate", file, "--out", tmp_path / "out")
+
+
+def test_meters_of_every_period_share_one_data_set_and_mark_part_days(cluster, home, tmp_path):
+    fine = home["mains"].resample("60s").mean().ffill()["2024-03-04 06:00":"2024-03-05"]
+    meters = {"coarse": fine.resample("h").mean(), "fine": fine}
+    file, out = long_csv(tmp_path / "long.csv", meters), tmp_path / "out"
+    assert not disaggregate_fleet(file, out, scheduler=cluster[0]).failed
+    assert pd.read_parquet(out / "estimates").query("meter == 'fine'")["kettle"].max() > 1000
+    daily = pd.read_parquet(out / "daily_kwh.parquet")
+    assert daily[["hours", "part_day"]].to_numpy().tolist() == [[18, True], [24, False]] * 2
+    assert list(daily["mains"][:2]) == pytest.approx(list(daily["mains"][2:]))
+    shares = daily.drop(columns=["meter", "day", "mains", "hours", "part_day", "stale"])
+    assert list(shares)[-3:] == ["always on", "other large loads", "unexplained rest"]
+    assert list(shares.sum(axis=1)) == pytest.approx(list(daily["mains"]))
+
+
+@pytest.mark.parametrize(
+    "mistake", [["--timezone", "Europe/Londn"], ["--model", "britsh"], ["--mains", "nothing"], []]
+)
+def test_a_failed_rerun_keeps_the_results_and_marks_them_stale(
+    command, cluster, days, tmp_path, full_disk, mistake
+):
+    file, out = tmp_path / "meters" / "a.csv", tmp_path / "out"
+    file.parent.mkdir()
+    days[:2000].to_csv(file)
+    run = partial(command, "disaggregate", file.parent, "--out", out, "--scheduler", cluster[0])
+    run()
+    before, daily = pd.read_parquet(out / "estimates"), pd.read_parquet(out / "daily_kwh.parquet")
+    if mistake:
+        with pytest.raises(SystemExit, match=mistake[1]):
+            run(*mistake)
+    else:  # A full disk, which only a worker in this process shares.
+        days[:4000].to_csv(file)
+        in_process = {"processes": False, "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+        with (
+            distributed.LocalCluster(host="127.0.0.1", **in_process) as own,
+            pytest.raises(SystemExit, match=r"a: .*could not be written"),
+            full_disk(15_000),
+        ):
+            run("--scheduler", own.scheduler_address)
+        days[:2000].to_csv(file)
+    assert pd.read_parquet(out / "estimates").equals(before)
+    assert pd.read_parquet(out / "daily_kwh.parquet").equals(daily.assign(stale=True))
+    assert "earlier run" in (out / "estimates/meter=a/_stale.txt").read_text()
+    assert "1 unchanged" in run()
+    assert pd.read_parquet(out / "daily_kwh.parquet").equals(daily)
+
+
+def test_a_killed_run_leaves_no_copy_of_the_readings(cluster, days, tmp_path):
+    file = long_csv(tmp_path / "long.csv", {"a": days["mains"], "b": days["mains"]})
+    code = (
+        "import os, sys, distributed, nilmtk_attention_bitcn as package\n"
+        "distributed.Client.submit = lambda *_, **__: os.kill(os.getpid(), 9)\n"
+        "package.disaggregate_fleet('long.csv', 'out', scheduler=sys.argv[1])"
+    )
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    done = subprocess.run([sys.executable, "-c", code, cluster[0]], cwd=tmp_path, env=environment)
+    assert done.returncode == -signal.SIGKILL
+    assert [path for path in tmp_path.rglob("*") if path.is_file()] == [file]
+
+
+def test_a_killed_worker_loses_and_doubles_nothing(cluster, days, tmp_path, assert_as_alone):
     address, workers = cluster
     meters = {f"m{n}": days["mains"] + n for n in range(16)}
     (tmp_path / "meters").mkdir()

@@ -5,9 +5,11 @@ import signal
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 
+from nilmtk_attention_bitcn import Stream, disaggregate
 from nilmtk_attention_bitcn.cli.main import main
 
 START = 1_700_000_040
@@ -111,3 +113,57 @@ def test_a_signal_flushes_what_was_waiting(stream, stop):
         process.send_signal(stop)
         assert process.stdout.read().decode() == stream(LINES)[0]
     assert process.returncode == 128 + stop
+
+
+@pytest.fixture(scope="module")
+def solar(home):
+    """Three days of a house's use, of its panels, and of its net meter."""
+    use = home["mains"][:"2024-03-06"].round().astype(float)
+    hours = use.index.hour + use.index.minute / 60
+    made = pd.Series(np.maximum(0, 3000 * np.cos((hours - 12) * np.pi / 10)).round(), use.index)
+    made = made.where(abs(hours - 12) < 5, 0)
+    return pd.DataFrame({"use": use, "pv": made, "net": use - made})
+
+
+def as_lines(columns):
+    return pd.DataFrame(columns).to_csv().encode().splitlines()
+
+
+def test_generation_gives_what_the_house_used(stream, solar):
+    expected = stream(as_lines({"mains": solar["use"]}))
+    both_ways = {"import": solar["net"].clip(0), "export": -solar["net"].clip(upper=0)}
+    for meter in ({"net": solar["net"]}, both_ways):
+        assert stream(as_lines(meter | {"pv": solar["pv"]}), "--generation", "pv") == expected
+
+
+def test_a_slow_inverter_is_held_and_a_silent_one_is_a_gap(stream, solar):
+    times = solar.index
+    is_logged = (times.minute % 5 == 0) & (solar["pv"].rolling(9, 1).max() > 0)
+    pv = solar["pv"].where(is_logged | (times == times[0]))
+    pv["2024-03-05 10:00":"2024-03-05 13:00"] = np.nan
+    output, failure = stream(as_lines({"net": solar["net"], "pv": pv}), "--generation", "pv")
+    mains = table(output)["mains"]
+    assert failure is None
+    assert mains["2024-03-05 10:30":"2024-03-05 13:00"].isna().all()
+    assert mains["2024-03-06"].count() > 1400
+    assert mains["2024-03-06"].sum() == pytest.approx(solar["use"]["2024-03-06"].sum(), rel=0.02)
+
+
+def test_without_generation_the_sunny_hours_are_gaps_as_in_a_file(stream, solar):
+    with pytest.warns(UserWarning, match="the sun touches"):
+        output, failure = stream(as_lines({"net": solar["net"]}))
+    found, batch = table(output)["mains"], disaggregate(solar["net"])["mains"]
+    assert failure is None
+    assert found.index.equals(batch.index)
+    assert found.between_time("07:00", "17:00").isna().all()
+    assert found.dropna().equals(
+        table(stream(as_lines({"mains": solar["use"]}))[0])["mains"][found.notna()]
+    )
+    assert (found.isna() != batch.isna()).mean() < 0.02
+
+
+@pytest.mark.filterwarnings("ignore:Power goes to the grid")
+def test_the_night_is_not_held_back_until_the_evening(solar):
+    live, mains = Stream(), solar["net"][:"2024-03-04 12:00"]
+    assert [row for reading in mains.items() for row in live.push(*reading)]
+    assert live.finish() == []

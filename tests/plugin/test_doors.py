@@ -105,7 +105,7 @@ def test_a_changed_table_is_taken_as_it_is_and_a_part_of_one_as_its_readings(une
 
 
 def test_python_meets_the_guards_of_the_command(home, tmp_path):
-    home.assign(export=home["kettle"]).to_csv(tmp_path / "solar.csv")
+    home.assign(export=home["fridge"]).to_csv(tmp_path / "solar.csv")
     table = read_meter(tmp_path / "solar.csv")
     for use in (disaggregate, evaluate, lambda table: train(table, tmp_path / "model")):
         with pytest.raises(ValueError, match=r"solar export.*`mains=COLUMN`"):
