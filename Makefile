@@ -32,16 +32,21 @@ $(BIN)/python:
 	done; \
 	echo "Python 3.11 was not found. Install it, or run: make PYTHON=/path/to/python3.11" >&2; exit 1
 
-# From redd.h5 and ukdale.h5. The budgets are cut to fit two cores; see docs/experiments.md.
+# From redd.h5 and ukdale.h5. Most budgets are cut to fit two cores; see docs/experiments.md.
 RESULTS = experiments/results
 STUDY = $(BIN)/attention-bitcn experiment experiments/$(1).toml --data $(2).h5 --out $(RESULTS)/$(1)
 PAPER_BUDGET = --seeds 0 --set n_epochs=1
+REPORTED = peers-ukdale peers-redd ablation redd-full-budget redd ukdale
 
 results: $(VENV)/installed
 	$(call STUDY,peers-ukdale,ukdale)
 	$(call STUDY,peers-redd,redd)
 	$(call STUDY,ablation,redd) --set n_epochs=4
+	$(call STUDY,redd-full-budget,redd)
 	$(call STUDY,redd,redd) $(PAPER_BUDGET) --set steps_per_epoch=250
 	$(call STUDY,ukdale,ukdale) $(PAPER_BUDGET) --set steps_per_epoch=75
-	$(BIN)/attention-bitcn report --out docs/results.md \
-		$(addprefix $(RESULTS)/,peers-ukdale peers-redd ablation redd ukdale)
+	$(MAKE) report
+
+.PHONY: report
+report: $(VENV)/installed
+	$(BIN)/attention-bitcn report --out docs/results.md $(addprefix $(RESULTS)/,$(REPORTED))

@@ -32,6 +32,7 @@ setup(
         "pandas>=2.2",
         "platformdirs>=4",
         "pyarrow>=17",
+        "scipy>=1.11",
         "tables>=3.12",  # The first that can refuse to unpickle.
         "tensorflow>=2.20",
         "tqdm>=4.66",
@@ -58,7 +59,6 @@ setup(
             "pytest",
             "pytest-xdist",
             "ruff",
-            "scipy",
             "types-PyYAML",
         ],
     },

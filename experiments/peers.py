@@ -37,6 +37,10 @@ class Contrib(Disaggregator):
         appliances = [(name, drawn(frames)) for name, frames in appliances]
         model.partial_fit(drawn(mains), appliances, do_preprocessing=False)
 
+    def save_model(self, folder_name):
+        weights = {str(name): each.state_dict() for name, each in self.model.models.items()}
+        torch.save(weights, f"{folder_name}/weights.pt")
+
     def disaggregate_chunk(self, test_mains):
         self.model.batch_size = max(self.model.batch_size, 64)  # The same estimates, sooner.
         return self.model.disaggregate_chunk(test_mains)

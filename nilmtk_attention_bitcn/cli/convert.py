@@ -1,4 +1,4 @@
-"""make NILMTK HDF5 from a REDD or UK-DALE download, or from house tables"""
+"""make NILMTK HDF5 from a REDD, UK-DALE or REFIT download, or from house tables"""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("folder", type=Path, help="with house_1/ and so on, or house1.parquet")
+    add("folder", type=Path, help="with house_1/, CLEAN_House1.csv or house1.parquet")
     add("out", type=Path, help="the HDF5 file to write")
     add("--houses", type=int, nargs="+", default=[], metavar="N", help="only these")
     add("--timezone", help="of house tables, such as Europe/London")

@@ -31,6 +31,8 @@ def check_experiment(experiment: Experiment) -> None:
     problems = [why for house in metered for why in house.absent.values()]
     for house in [*training, *test]:
         problems += _nilmtk_loading_problems(experiment, house)
+    if not experiment.get("DROP_ALL_NANS", True) and not experiment.get("site_only"):
+        problems += [each for house in test for each in _unmatched_rows(experiment, house)]
     _refuse([*problems, *_leaks(experiment, training, test)])
 
 
@@ -103,11 +105,32 @@ def _nilmtk_loading_problems(experiment: Experiment, house: ApiRows) -> Iterator
         yield f"{house.source} has both of {mixed}, and NILMTK picks by chance. Ask for one."
     if experiment.get("chunk_size") and len({each["period"] for each in meters}) > 1:
         yield f"The meters of {house.source} log at different rates, so chunk_size would lose rows."
-    starts = {watts.first_valid_index() for _, watts in house.table.items()}
+    starts = {each["span"][0] for each in meters}
     if not experiment.get("DROP_ALL_NANS", True) and len(starts) > 1:
         yield (
             f"The meters of {house.source} start at different times, so without DROP_ALL_NANS "
             "NILMTK would match the wrong rows."
+        )
+
+
+def _unmatched_rows(experiment: Experiment, house: ApiRows) -> Iterator[str]:
+    """What stops the test of a house, after training, when NILMTK drops no rows."""
+    mains, *appliances = house.meters.values()
+    if not appliances:
+        return
+    given = appliances[0] if experiment.get("artificial_aggregate") else mains
+    first, last = min(m["span"][0] for m in appliances), max(m["span"][1] for m in appliances)
+    if given["span"][1] < last:
+        yield (
+            f"The meters of {house.source} end at different times, so without DROP_ALL_NANS "
+            "NILMTK would have fewer estimates than rows to score."
+        )
+    rows = (last - first).total_seconds() // experiment["sample_rate"] + 1
+    theirs = [m for m in experiment["test"]["metrics"] if vars(nilmtk.api)[m] is not METRICS.get(m)]
+    if theirs and any(each["readings"] < rows for each in appliances):
+        yield (
+            f"The appliances of {house.source} have gaps, so without DROP_ALL_NANS NILMTK's "
+            f"{theirs[0]!r} would be given NaN."
         )
 
 

@@ -1,10 +1,11 @@
-"""Downloads of REDD and UK-DALE, and folders of house tables, as NILMTK HDF5."""
+"""Downloads of REDD, UK-DALE and REFIT, and folders of house tables, as NILMTK HDF5."""
 
 import re
 import shutil
 import tempfile
 from collections.abc import Callable, Collection
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +20,15 @@ from tables import HDF5ExtError
 from nilmtk_attention_bitcn.errors import InputError
 from nilmtk_attention_bitcn.files import PathName, check_writable, replacing
 from nilmtk_attention_bitcn.meters.hdf5 import open_data_set
+from nilmtk_attention_bitcn.plugin import refit
 from nilmtk_attention_bitcn.plugin.hdf5 import PowerType, write_hdf5
 from nilmtk_attention_bitcn.plugin.quiet import quietly
 
-REDD_METADATA = Path(get_module_directory(), "dataset_converters", "redd", "metadata")
+CONVERTERS = Path(get_module_directory(), "dataset_converters")
 SHARED_METADATA = ["dataset.yaml", "meter_devices.yaml"]
+
+Converter = Callable[[Path, Path], None]
+"""From a folder with the metadata and the files, to the HDF5 file."""
 
 
 def convert(
@@ -38,7 +43,7 @@ def convert(
     """Make NILMTK HDF5, and return the numbers of the houses in it.
 
     Args:
-        folder: a download of REDD or UK-DALE, or tables named like `house1.parquet`.
+        folder: a download of REDD, UK-DALE or REFIT, or tables named like `house1.parquet`.
         out: the file to write.
         houses: only these.
         timezone: of house tables. A download's metadata has its own.
@@ -63,6 +68,10 @@ def convert(
         raise InputError("A time zone and a mains type can be set for house tables only.")
     if folder.resolve() in out.resolve().parents:
         raise InputError(f"{out} is inside the download, which is never written to.")
+    if files := _numbered(folder, refit.FILE_NAME):
+        chosen = _choose(refit.renumbered(files), houses, folder)
+        _write(partial(refit.write_refit, chosen), CONVERTERS / "refit/metadata", chosen, [], out)
+        return list(chosen)
     inner = folder / "low_freq"
     return _convert_download(inner if inner.is_dir() else folder, out, houses)
 
@@ -80,29 +89,37 @@ def _table(path: Path) -> pd.DataFrame:
 
 
 def _convert_download(folder: Path, out: Path, houses: Collection[int]) -> list[int]:
-    """NILMTK's converters get links to the download, as they write to it and want all of it."""
     chosen = _choose(_numbered(folder, r"house_(\d+)"), houses, folder)
     is_ukdale = _is_ukdale(folder, chosen.values())
-    metadata = folder / "metadata" if is_ukdale else REDD_METADATA
-    descriptions = [metadata / name for name in SHARED_METADATA]
-    descriptions += [metadata / f"building{number}.yaml" for number in chosen]
-    _require(descriptions)
+    metadata = folder / "metadata" if is_ukdale else CONVERTERS / "redd/metadata"
+    _require(_descriptions(metadata, chosen))
     files = [
         path / name for number, path in chosen.items() for name in _meter_files(metadata, number)
     ]
     _require(files)
+    _write(_ukdale if is_ukdale else _redd, metadata, chosen, files, out)
+    return list(chosen)
+
+
+def _descriptions(metadata: Path, houses: Collection[int]) -> list[Path]:
+    return [metadata / name for name in (*SHARED_METADATA, *(f"building{n}.yaml" for n in houses))]
+
+
+def _write(
+    converter: Converter, metadata: Path, houses: Collection[int], files: list[Path], out: Path
+) -> None:
+    """NILMTK's converters get links to the files, as they write beside them and want them all."""
     with tempfile.TemporaryDirectory() as scratch, replacing(out) as draft:
         staging = Path(scratch)
         (staging / "metadata").mkdir()
-        for description in descriptions:
+        for description in _descriptions(metadata, houses):
             shutil.copyfile(description, staging / "metadata" / description.name)
         for file in files:
             link = staging / file.parent.name.lower() / file.name
             link.parent.mkdir(exist_ok=True)
             link.symlink_to(file.resolve())
-        _run(_ukdale if is_ukdale else _redd, staging, draft, files)
-        _check_is_whole(draft, chosen)
-    return list(chosen)
+        _run(converter, staging, draft, files)
+        _check_is_whole(draft, houses)
 
 
 def _check_is_whole(path: Path, houses: Collection[int]) -> None:
@@ -140,9 +157,7 @@ def _meter_files(metadata: Path, house: int) -> list[str]:
     ]
 
 
-def _run(
-    converter: Callable[[Path, Path], None], staging: Path, out: Path, files: list[Path]
-) -> None:
+def _run(converter: Converter, staging: Path, out: Path, files: list[Path]) -> None:
     try:
         with quietly():
             converter(staging, out)
@@ -190,8 +205,8 @@ def _numbered(folder: Path, pattern: str) -> dict[int, Path]:
 def _choose(found: dict[int, Path], houses: Collection[int], folder: Path) -> dict[int, Path]:
     if not found:
         raise FileNotFoundError(
-            f"{folder} has neither folders such as house_1, as in REDD and UK-DALE, nor tables "
-            "such as house1.parquet."
+            f"{folder} has neither folders such as house_1, as in REDD and UK-DALE, nor files "
+            "such as REFIT's CLEAN_House1.csv or house1.parquet."
         )
     if absent := sorted(set(houses) - set(found)):
         raise FileNotFoundError(f"{folder} has houses {list(found)}, and not {absent}.")

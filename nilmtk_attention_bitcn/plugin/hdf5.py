@@ -60,7 +60,7 @@ def write_hdf5(
             for instance, readings in enumerate(house, start=1):
                 key = f"/building{number}/elec/meter{instance}"
                 power_type = mains_type if instance == 1 else "active"
-                store.put(key, _nilmtk_frame(readings, power_type, timezone), format="table")
+                store.put(key, nilmtk_frame(readings, power_type, timezone), format="table")
                 device = _device(readings, power_type)
                 devices[device["model"]] = device
                 role = {"site_meter": True} if instance == 1 else {"submeter_of": 1}
@@ -120,7 +120,7 @@ def _shared_timezone(houses: Mapping[int, pd.DataFrame]) -> str:
     return zones.pop()
 
 
-def _nilmtk_frame(readings: pd.Series, power_type: str, timezone: str) -> pd.DataFrame:
+def nilmtk_frame(readings: pd.Series, power_type: str, timezone: str) -> pd.DataFrame:
     local = readings.tz_convert(timezone) if readings.index.tz else readings.tz_localize(timezone)
     # NILMTK needs time to rise strictly, in nanoseconds.
     local = local.astype("float32").groupby(local.index.as_unit("ns").rename(None)).mean()

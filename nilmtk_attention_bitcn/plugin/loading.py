@@ -34,8 +34,8 @@ class Source:
     building: int
     start: Any = None
     end: Any = None
-    meters: tuple[tuple[str, int], ...] = ()
-    """The number of the meter to read, for appliances whose name does not settle it."""
+    meters: tuple[tuple[str, tuple[int, ...]], ...] = ()
+    """The numbers of the meters to add up, for appliances whose name does not settle it."""
 
     def __str__(self) -> str:
         return f"{self.dataset} house {self.building}"
@@ -50,7 +50,8 @@ class ApiRows:
     """`mains` and the appliances, in the rows that the mains has. NaN where a meter has none."""
     meters: dict[Name, dict[str, Any]]
     """Of each column: its `period`, the wanted power `types` that it has, its meters' `numbers`,
-    and the other appliances that those are `shared_with`."""
+    the other appliances that those are `shared_with`, the `span` of NILMTK's rows, and how many of
+    those are `readings`."""
     absent: dict[Name, str]
     """Why each other appliance has no readings here."""
     metadata: Mapping[str, Any]
@@ -82,11 +83,16 @@ def as_arguments(
     return mains, [(name, [house.frame(name) for house in houses]) for name in names]
 
 
+def as_choices(meters: Mapping[str, int | Sequence[int]]) -> tuple[tuple[str, Any], ...]:
+    """A house's "meters", which gives an appliance one number or several, as a `Source` has it."""
+    return tuple((name, (n,) if isinstance(n, int) else tuple(n)) for name, n in meters.items())
+
+
 def sources(datasets: Datasets) -> Iterator[Source]:
     for name, dataset in datasets.items():
         for building, window in dataset["buildings"].items():
             ends, meters = (window["start_time"], window["end_time"]), window.get("meters", {})
-            yield Source(name, Path(dataset["path"]), building, *ends, tuple(meters.items()))
+            yield Source(name, Path(dataset["path"]), building, *ends, as_choices(meters))
 
 
 class Loader:
@@ -122,13 +128,15 @@ class Loader:
             parts = [self._resampled(leg, types[0], zone, window) for leg in legs]
             # As in NILMTK, a leg that is silent counts as 0 W while another is heard.
             watts = pd.concat(parts, axis="columns", sort=True).sum(axis="columns", min_count=1)
-            watts = watts.reindex(columns["mains"].index) if columns else watts.dropna()
-            if watts.notna().any():
-                columns[name] = watts
+            kept = watts.reindex(columns["mains"].index) if columns else watts.dropna()
+            if kept.notna().any():
+                columns[name] = kept
                 users = [a["type"] for a in data.appliances(house) if {*a["meters"]} & {*each}]
                 meters[name] = {
                     "period": legs[0].device["sample_period"],
                     "types": types,
+                    "span": self._span(legs, types[0], watts, window),
+                    "readings": watts.count(),
                     "numbers": each,
                     "shared_with": [kind for kind in users if not _fits(name, kind)],
                 }
@@ -158,6 +166,21 @@ class Loader:
             )
         return types
 
+    def _span(
+        self, legs: Sequence[StoredMeter], power: str, watts: pd.Series, window: list[Any]
+    ) -> tuple[pd.Timestamp, pd.Timestamp]:
+        """NILMTK's first and last row. It gives a sum of meters rows in a window's silent ends."""
+        if len(legs) == 1:
+            return watts.index[0], watts.index[-1]
+        times = [time for leg in legs for time in leg.watts(power).index[[0, -1]]]
+        start, end = (
+            max(filter(None, [min(times), window[0]])),
+            min(filter(None, [max(times), window[1]])),
+        )
+        origin, step = watts.index[0], pd.Timedelta(seconds=self._rate)
+        first, last = math.floor((start - origin) / step), math.ceil((end - origin) / step) - 1
+        return origin + first * step, origin + last * step
+
     def _resampled(self, leg: StoredMeter, power: str, zone: str, window: list[Any]) -> pd.Series:
         """NILMTK's way, for every model alike: means, held as long as the device may be silent."""
         watts = leg.watts(power, *window).tz_convert(zone)
@@ -185,12 +208,12 @@ def _meter_numbers(
         instance = 1 if isinstance(name, str) else name[1]
         fitting = [each for each in known if _fits(name, each["type"])]
         found = {tuple(each["meters"]) for each in fitting if each["instance"] == instance}
-        if number := chosen.get(as_text(name)):
-            found = {tuple(each["meters"]) for each in known if number in each["meters"]}
-            if not found:
+        if choice := chosen.get(as_text(name)):
+            for number in {*choice} - {number for each in known for number in each["meters"]}:
                 raise DataMismatch(f"{source} has no appliance on meter {number}.")
+            found = {choice}
         if len(found) > 1:
-            choices = ", ".join(f"{each['meters'][0]} ({each['type']})" for each in fitting)
+            choices = ", ".join(f"{each['meters']} ({each['type']})" for each in fitting)
             raise DataMismatch(
                 f"{name!r} is not one meter in {source}. With 'meters', choose from {choices}."
             )

@@ -50,7 +50,7 @@ def run_demo(folder: Path, *, epochs: int) -> None:
     scores = pd.concat(api.errors, axis="columns", keys=METRICS).stack(future_stack=True)
     print(f"\n{scores.to_string(float_format='{:.2f}'.format, na_rep='-')}\n")
     print("MAE is in watts. A dash is a score with nothing to divide by.")
-    estimates = api.pred_overall[AttentionBiTCN.MODEL_NAME]
+    estimates = {"estimate": api.pred_overall[AttentionBiTCN.MODEL_NAME]}
     figure = truth_against_estimate(api.test_mains[0].iloc[:, 0], api.gt_overall, estimates)
     with replacing(folder / "estimates.png") as draft:
         figure.savefig(draft, format="png")

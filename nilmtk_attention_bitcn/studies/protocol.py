@@ -15,7 +15,7 @@ from nilmtk_attention_bitcn.config import Count, Positive, Whole
 from nilmtk_attention_bitcn.errors import InputError, suggestion
 from nilmtk_attention_bitcn.studies.days import FORMULAS
 from nilmtk_attention_bitcn.studies.paper import PRINTED
-from nilmtk_attention_bitcn.studies.scores import ALWAYS_OFF
+from nilmtk_attention_bitcn.studies.scores import ALWAYS_OFF, USUAL_METRICS
 
 ROLES = ("train", "validate", "test")
 ANY_POWER: dict[str, str | list[str]] = {
@@ -32,8 +32,8 @@ class Part(Struct, frozen=True, forbid_unknown_fields=True):
     start: Any = None
     end: Any = None
     share: tuple[float, float] = (0, 1)
-    meters: dict[str, Count] = {}
-    """By appliance, the number of the meter to read in these houses."""
+    meters: dict[str, Count | list[Count]] = {}
+    """By appliance, the number of the meter to read in these houses, or of several to add up."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.share[0] < self.share[1] <= 1:
@@ -70,7 +70,7 @@ class Protocol(Struct, frozen=True, forbid_unknown_fields=True):
     """The appliances in the report's means, if not all."""
     on_off_only: list[str] = []
     """Appliances whose watts are in doubt. They are left out of the means of errors."""
-    metrics: list[str] = field(default_factory=lambda: ["mae", "f1", "sae", "rmse"])
+    metrics: list[str] = field(default_factory=USUAL_METRICS.copy)
     """Those in the report. The first decides the winner, and the second stands beside it."""
     thresholds: dict[str, Positive] = {}
     fallback: "Protocol | None" = None

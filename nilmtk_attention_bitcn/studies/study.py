@@ -13,7 +13,7 @@ from nilmtk_attention_bitcn.appliances import Name, as_text, on_threshold
 from nilmtk_attention_bitcn.errors import InputError
 from nilmtk_attention_bitcn.plugin.always_off import AlwaysOff
 from nilmtk_attention_bitcn.plugin.checks import Experiment, check_for_experiment_api, check_layout
-from nilmtk_attention_bitcn.plugin.loading import ApiRows, DataMismatch, Loader, Source
+from nilmtk_attention_bitcn.plugin.loading import ApiRows, DataMismatch, Loader, Source, as_choices
 from nilmtk_attention_bitcn.studies.days import runs_of
 from nilmtk_attention_bitcn.studies.protocol import ROLES, Part, Protocol
 
@@ -148,7 +148,7 @@ def _datasets(parts: Sequence[Part], files: Mapping[str, Path], loader: Loader) 
     sources = []
     for part in parts:
         for number in part.houses:
-            choices = part.start, part.end, tuple(part.meters.items())
+            choices = part.start, part.end, as_choices(part.meters)
             source = Source(part.data, files[part.data], number, *choices)
             is_all = part.share == (0, 1)
             sources.append(source if is_all else _share_of(loader.house(source), *part.share))

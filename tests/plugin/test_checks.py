@@ -5,7 +5,7 @@ import shutil
 import pandas as pd
 import pytest
 from helpers import SMALL
-from nilmtk.disaggregate import CO, Disaggregator, Mean
+from nilmtk.disaggregate import CO, Disaggregator, FHMMExact, Mean
 
 from nilmtk_attention_bitcn import AlwaysOff, ExperimentAPI, check_experiment, write_hdf5
 from nilmtk_attention_bitcn.plugin.disaggregator import NeuralDisaggregator
@@ -114,11 +114,24 @@ def test_houses_may_lack_appliances_and_a_loaded_model_knows_what_it_saw(path, t
         check_experiment(experiment(path, train=(), test=(1,), methods=loaded))
 
 
-def test_only_training_houses_may_lack_an_appliance(path):
+def test_an_appliance_must_be_in_a_training_house_and_a_test_house(path):
     with pytest.raises(ValueError, match="house 2 has no 'kettle'"):
         ExperimentAPI(experiment(path, test=(2,)))
     with pytest.raises(ValueError, match="No training house meters 'kettle'"):
         ExperimentAPI(experiment(path, train=(2,)))
+
+
+def test_a_test_house_is_scored_on_the_appliances_that_it_has(path):
+    first, second = ExperimentAPI(experiment(path, test=(2, 4))).errors
+    assert first["off"].isna().to_dict() == {"fridge": False, "kettle": True}
+    assert second["off"].notna().all()
+
+
+def test_models_that_need_every_appliance_are_fitted_once(path):
+    methods = {"FHMM": FHMMExact({"num_of_states": 2})}
+    api = ExperimentAPI(experiment(path, train=(2, 4), methods=methods))
+    assert api.classifiers == list(methods.items())
+    assert api.errors[0]["FHMM"].notna().sum() == 2
 
 
 def test_a_name_that_fits_two_meters_is_refused(home, tmp_path):

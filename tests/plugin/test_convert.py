@@ -1,17 +1,27 @@
 """On small folders in the downloads' own layouts."""
 
-from contextlib import closing
+from contextlib import closing, contextmanager, nullcontext
 
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
 from nilmtk import DataSet
+from nilmtk.api import API
 
-from nilmtk_attention_bitcn import convert
+from nilmtk_attention_bitcn import (
+    AlwaysOff,
+    ExperimentAPI,
+    check_experiment,
+    convert,
+    run_protocol,
+    write_report,
+)
 from nilmtk_attention_bitcn.cli.main import main
+from nilmtk_attention_bitcn.plugin.loading import Loader
 
 START = 1_303_132_920
+BOTH = "{ fridge = 2, microwave = 2 }"
 REDD_CHANNELS = {2: 11, 6: 17}
 
 
@@ -21,6 +31,12 @@ def write_channel(path, period, *watts):
     lines = (" ".join(map(str, [START + row * period, *(row + w for w in watts)])) for row in rows)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("\n".join(lines) + "\n")
+
+
+@pytest.fixture(autouse=True)
+def _no_collecting(monkeypatch):
+    """NILMTK collects garbage at every step, which is slow beside TensorFlow."""
+    monkeypatch.setattr("gc.collect", lambda: 0)
 
 
 @pytest.fixture
@@ -64,6 +80,48 @@ def ukdale(tmp_path):
     write_channel(folder / "house_2" / "mains.dat", 1, 500.5, 600.5, 240.1)
     (folder / "house_2" / "channel_2_button_press.dat").write_text(f"{START} 1\n")
     return folder
+
+
+@pytest.fixture
+def refit(tmp_path):
+    (folder := tmp_path / "download").mkdir()
+    columns = ["Aggregate", *(f"Appliance{number}" for number in range(1, 10))]
+    for house in (1, 15):
+        table = pd.DataFrame({"Time": "text", "Unix": START + 8 * np.arange(200)[::-1]})
+        table[columns] = 100 * np.arange(1, 11) + house
+        table.assign(Issues=0).to_csv(folder / f"CLEAN_House{house}.csv", index=False)
+    return folder
+
+
+def at(seconds):
+    time = pd.Timestamp(START + seconds, unit="s", tz="US/Eastern")
+    return str(time.tz_localize(None))
+
+
+def experiment(path, house, appliances, split=None, end=None, **in_house):
+    """Of a model that is trained already, unless there is a time to split at."""
+
+    def days(start, end):
+        window = {"start_time": start, "end_time": end, **in_house}
+        return {"data": {"path": str(path), "buildings": {house: window}}}
+
+    model = AlwaysOff()
+    model.partial_fit([], [(name, []) for name in appliances])
+    model.load_model_path = not split
+    return {
+        "power": {"mains": ["apparent", "active"], "appliance": ["active"]},
+        "sample_rate": 10,
+        "appliances": appliances,
+        "methods": {"off": model},
+        "train": {"datasets": days(None, split) if split else {}},
+        "test": {"datasets": days(split, end), "metrics": ["mae"]},
+    }
+
+
+def cut(path, first, last):
+    """Leave out the readings between two times, in seconds from the start."""
+    lines = path.read_text().splitlines(keepends=True)
+    path.write_text("".join(x for x in lines if not first <= int(x.split()[0]) - START < last))
 
 
 def state(folder):
@@ -131,6 +189,107 @@ def test_the_download_is_no_place_for_the_output(ukdale, redd):
     for folder in (ukdale, redd):
         with pytest.raises(ValueError, match="inside the download"):
             convert(folder, folder / "out.h5")
+
+
+def test_refit_has_nilmtks_numbers_and_names(refit, tmp_path):
+    assert convert(refit, tmp_path / "refit.h5") == [1, 14]
+    houses, dishes = watts(tmp_path / "refit.h5", 1, "dish washer", "active")
+    assert (sorted(houses), set(dishes)) == ([1, 14], {701})
+    assert dishes.index[0] == pd.Timestamp(START, unit="s", tz="Europe/London")
+    assert set(watts(tmp_path / "refit.h5", 14, "mains", "active")[1]) == {115}
+    (refit / "CLEAN_House15.csv").write_text("Time,Watts\n1,2\n")
+    with pytest.raises(ValueError, match=r"House15\.csv is damaged"):
+        convert(refit, tmp_path / "other.h5")
+
+
+def test_one_of_several_fridges_is_chosen_or_they_are_added_up(refit, tmp_path):
+    convert(refit, path := tmp_path / "refit.h5", houses=[1])
+
+    def mae(**choice):
+        return ExperimentAPI(experiment(path, 1, ["fridge"], **choice)).errors[0].iat[0, 0]
+
+    with pytest.raises(ValueError, match=r"choose from \[2\] \(fridge\), \[3\] \(freezer\), \[4\]"):
+        mae()
+    with pytest.raises(ValueError, match="no appliance on meter 1"):
+        mae(meters={"fridge": 1})
+    assert [mae(meters={"fridge": 3}), mae(meters={"fridge": [2, 4]})] == [301, 602]
+
+
+def test_appliances_on_one_meter_are_refused_or_named(ukdale, tmp_path):
+    file = ukdale / "metadata/building2.yaml"
+    building = yaml.safe_load(file.read_text())
+    building["appliances"].append({"type": "microwave", "instance": 1, "meters": [2]})
+    file.write_text(yaml.safe_dump(building))
+    convert(ukdale, path := tmp_path / "ukdale.h5")
+    with pytest.raises(ValueError, match="'fridge' and 'microwave' share meter 2 of data house 2"):
+        ExperimentAPI(experiment(path, 2, ["fridge", "microwave"]))
+    (protocol := tmp_path / "shared.toml").write_text(
+        f"""
+        title = "Shared"
+        sample_rate = 6
+        appliances = ["fridge", "microwave"]
+        train = [{{ data = "d", houses = [2], share = [0, 0.5], meters = {BOTH} }}]
+        test = [{{ data = "d", houses = [2], share = [0.5, 1], meters = {BOTH} }}]
+        models = {{}}
+        """
+    )
+    (page,) = write_report([run_protocol(protocol, path, tmp_path / "out")], tmp_path / "page.md")
+    assert "In d house 2, the meter of the fridge also measures: microwave." in page.read_text()
+
+
+def test_the_loader_reads_the_rows_that_nilmtk_does(redd, tmp_path):
+    """With gaps long and short in one leg of the mains, in both, and in an appliance."""
+    gaps = [(1, 30, 120), (1, 200, 300), (2, 220, 300), (9, 350, 380), (9, 420, 540), (10, 0, 25)]
+    for channel, *gap in gaps:
+        cut(redd / f"low_freq/house_2/channel_{channel}.dat", *gap)
+    convert(redd, path := tmp_path / "redd.h5", houses=[2])
+    settings = experiment(path, 2, ["fridge", "dish washer"], end=at(583))
+    api, (house,) = API(settings), Loader(settings).houses(settings["test"]["datasets"])
+    theirs = api.gt_overall.assign(mains=api.test_mains[0].iloc[:, 0])
+    assert 30 < len(theirs) < len(house.table) < 59
+    pd.testing.assert_frame_equal(house.table.dropna(), theirs, check_like=True, check_freq=False)
+
+
+@pytest.mark.parametrize(
+    ("gaps", "message"),
+    [
+        ([(9, 100, 130), (1, 300, 400)], None),
+        ([(1, 500, 600), (2, 500, 600)], "end at different times"),
+        ([(1, 591, 600), (2, 591, 600)], "end at different times"),
+        ([(9, 300, 400)], "have gaps.*'mae'"),
+    ],
+)
+def test_without_dropping_rows_the_check_passes_just_what_runs(redd, tmp_path, gaps, message):
+    for channel, *gap in gaps:
+        cut(redd / f"low_freq/house_2/channel_{channel}.dat", *gap)
+    convert(redd, path := tmp_path / "redd.h5", houses=[2])
+    settings = experiment(path, 2, ["fridge"], split=at(200)) | {"DROP_ALL_NANS": False}
+    for step, error in ((check_experiment, message), (API, "Length of values|NaN")):
+        with pytest.raises(ValueError, match=error) if message else nullcontext():
+            step(settings)
+
+
+@contextmanager
+def files_limited_to(size):
+    resource = pytest.importorskip("resource")
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+@pytest.mark.parametrize("source", ["tables", "ukdale"])
+def test_a_full_disk_fails_and_keeps_the_earlier_output(home, ukdale, tmp_path, source):
+    (tables := tmp_path / "tables").mkdir()
+    home[:500].to_parquet(tables / "house1.parquet")
+    folder, out = tables if source == "tables" else ukdale, tmp_path / "out" / "data.h5"
+    convert(folder, out)
+    earlier = out.read_bytes()
+    with pytest.raises(OSError, match="could not be written"), files_limited_to(len(earlier) // 2):
+        convert(folder, out, overwrite=True)
+    assert [path.read_bytes() for path in out.parent.iterdir()] == [earlier]
 
 
 def test_house_tables_however_they_were_saved(home, tmp_path):

@@ -3,15 +3,19 @@
 import json
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
+import keras
 import pandas as pd
 import pytest
 
-from nilmtk_attention_bitcn import run_protocol, write_hdf5
+from nilmtk_attention_bitcn import AttentionBiTCN, run_protocol, write_hdf5, write_report
 from nilmtk_attention_bitcn.cli.main import main
 from nilmtk_attention_bitcn.engine.model import Model
+from nilmtk_attention_bitcn.studies import measuring, provenance
 from nilmtk_attention_bitcn.studies.protocol import Protocol
 from nilmtk_attention_bitcn.studies.results import Result, estimates_path, latest_in
+from nilmtk_attention_bitcn.studies.scores import Scores
 
 EXPERIMENTS = Path(__file__).parents[2] / "experiments"
 PROTOCOL = """
@@ -36,7 +40,9 @@ class Steady(Disaggregator):
     MODEL_NAME = "steady"
 
     def __init__(self, params):
-        self.watts = params["watts"]
+        from my_parts import SHIFT
+
+        self.watts = params["watts"] + SHIFT
         self.fails = params["seed"] == 13
 
     def partial_fit(self, mains, appliances):
@@ -58,7 +64,9 @@ def home(home):
 @pytest.fixture
 def folder(home, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
-    monkeypatch.delitem(sys.modules, "my_model", raising=False)
+    for module in ("my_model", "my_parts"):
+        monkeypatch.delitem(sys.modules, module, raising=False)
+    (tmp_path / "my_parts.py").write_text("SHIFT = 0")
     (tmp_path / "tables").mkdir()
     home[:3000].to_parquet(tmp_path / "tables/house1.parquet")
     home[3000:4000].drop(columns="kettle").to_parquet(tmp_path / "tables/house2.parquet")
@@ -94,7 +102,9 @@ def test_from_conversion_to_report(folder, home, monkeypatch):
     assert str(folder) not in file.read_text()
     assert pd.read_parquet(estimates_path(file)).loc["homes house 1"].index.equals(test.index)
     assert "data:image/png" in (out / "report.html").read_text()
-    assert r"\toprule" in (out / "report.tex").read_text()
+    assert r"\input{report-tables/tiny-standings.tex}" in (out / "report.tex").read_text()
+    assert r"\toprule" in (out / "report-tables/tiny-standings.tex").read_text()
+    assert (out / "report-figures/tiny-close-up-homes-house-1.pdf").read_bytes()[:4] == b"%PDF"
     main(["report", str(out), "--out", "again/report.md"])
     assert (folder / "again/report.md").read_text() == (out / "report.md").read_text()
 
@@ -122,8 +132,80 @@ def test_a_change_is_never_answered_from_an_old_result(folder, home):
     assert new_runs() == 1
     change(folder / "my_model.py", "== 13", "== 14")
     assert new_runs() == 2
+    change(folder / "my_parts.py", "SHIFT = 0", "SHIFT = 1")
+    assert new_runs() == 2
+    change(folder / "my_parts.py", "SHIFT = 1", '"""Words."""\nSHIFT = (1)  # More words.')
+    (folder / "unrelated.py").write_text("SHIFT = 2")
+    assert new_runs() == 0
     (home[3000:4000] + 1).to_parquet(folder / "tables/house2.parquet")
     assert new_runs() == 3
+
+
+@pytest.mark.parametrize(
+    ("module", "matters"),
+    [("cli/main.py", False), ("studies/scores.py", False), ("data/crops.py", True)],
+)
+def test_our_models_depend_on_the_code_that_they_run(monkeypatch, module, matters):
+    before, read = provenance.setup_checksum(AttentionBiTCN, {}), Path.read_bytes
+    monkeypatch.setattr(
+        Path, "read_bytes", lambda p: read(p) + (b"x = 1" if p.match(module) else b"")
+    )
+    assert (provenance.setup_checksum(AttentionBiTCN, {}) != before) == matters
+
+
+def test_a_new_threshold_scores_the_same_runs_again(folder, home, capsys):
+    before = run(folder)
+    change(folder / "tiny.toml", "[models]", "thresholds = { fridge = 5 }\n[models]")
+    capsys.readouterr()
+    assert run(folder) == before
+    assert "Run " not in capsys.readouterr().err
+    precision = Scores(before).grid("precision").at["Mine", "fridge"]
+    assert precision == pytest.approx((home["fridge"][2400:3000] >= 5).mean(), 1e-5)
+
+
+FOLDS = """
+title = "Folds"
+sample_rate = 60
+appliances = ["fridge", "kettle"]
+leave_one_out = [{ data = "homes", houses = [1, 2, 3] }]
+metrics = ["mae", "mcc", "nde", "run_f1"]
+models = { Mean = "nilmtk.disaggregate.Mean" }
+"""
+
+
+def test_each_house_is_left_out_and_no_appliance_changes_anothers_score(folder, home):
+    gappy = home[4000:6000].copy()
+    gappy.loc[gappy.index[:700], "kettle"] = None
+    gappy.to_parquet(folder / "tables/house3.parquet")
+    (folder / "tiny.toml").write_text(FOLDS)
+    files = run(folder, models=[])
+    both = Scores(files)
+    others = pd.concat([home[:3000], home[3000:4000]])["fridge"].mean()
+    mae = both.grid("mae", "homes house 3")
+    assert mae.at["Mean", "fridge"] == pytest.approx((gappy["fridge"] - others).abs().mean(), 1e-4)
+    assert mae.at["Always off", "kettle"] == pytest.approx(gappy["kettle"].mean(), 1e-5)
+    assert list(both.grid("mae", "homes house 2")) == ["fridge", "mean"]
+    assert list(Scores(files[:-1]).chosen) == ["Always off"]
+    (page,) = write_report([files], folder / "report.md")
+    assert "| model | homes house 1 | homes house 2 | homes house 3 | all |" in page.read_text()
+    assert "Mean MCC, by test house" in page.read_text()
+
+    change(folder / "tiny.toml", '["fridge", "kettle"]', '["fridge"]')
+    alone = Scores(run(folder, models=[]))
+    for house in both.houses:
+        assert alone.grid("mae", house)["fridge"].equals(both.grid("mae", house)["fridge"])
+
+
+def test_the_weights_of_another_packages_model_are_counted_once():
+    network = keras.Sequential([keras.Input([3]), keras.layers.Dense(2)])
+    peer = SimpleNamespace(models={"fridge": network}, best=[network], data=pd.DataFrame())
+    assert list(measuring._networks(peer).values()) == [8]
+
+
+@pytest.mark.parametrize("path", sorted(EXPERIMENTS.glob("**/*.toml")), ids=lambda each: each.stem)
+def test_the_committed_protocols_can_be_read(path, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    assert Protocol.read(path).models
 
 
 @pytest.mark.parametrize(
@@ -133,6 +215,9 @@ def test_a_change_is_never_answered_from_an_old_result(folder, home):
         ("houses = [2]", "houses = 2", r"Expected array, got int - at train\[1\]\.houses"),
         ("[0.8, 1]", "[80, 100]", "two rising numbers"),
         ("[0.8, 1]", "[0.7, 1]", "overlaps"),
+        ("validate =", "leave_one_out =", "either 'train' and 'test', or 'leave_one_out'"),
+        ("[models]", "metrics = ['mea']\n[models]", "no metric 'mea'.*'mae'"),
+        ("[models]", "thresholds = { oven = 5 }\n[models]", "'thresholds' has .'oven'"),
         ('= "LSTM"', '= "LTSM"', "Did you mean 'LSTM'"),
         ("my_model.Steady", "absent.Steady", "Cannot import absent.Steady"),
         ("my_model.Steady", "pathlib.Path", "not a subclass"),

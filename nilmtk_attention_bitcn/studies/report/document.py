@@ -2,10 +2,15 @@
 
 import base64
 import html
+import io
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from urllib.parse import quote
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from nilmtk_attention_bitcn.studies.report.latex import escaped
 
 
 class Bold(str):
@@ -44,6 +49,8 @@ class Points:
 
 @dataclass(frozen=True)
 class Table:
+    path: str
+    """Of its own file, from the report's folder and without an extension."""
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -53,19 +60,15 @@ class Table:
         cells = "\n".join(f"| {' | '.join(map(_markdown, line))} |" for line in lines)
         return f"{_markdown(self.caption)}\n\n{cells}"
 
+    def tabular(self) -> str:
+        lines = [self.header, *self.rows]
+        header, *rows = (f"{{}}{' & '.join(map(_latex, row))} \\\\" for row in lines)
+        body = "\n".join([r"\toprule", header, r"\midrule", *rows, r"\bottomrule"])
+        return f"\\begin{{tabular}}{{{'l' * len(self.header)}}}\n{body}\n\\end{{tabular}}%\n"
+
     def latex(self) -> str:
-        header, *rows = (
-            f"{{}}{' & '.join(map(_latex, row))} \\\\" for row in [self.header, *self.rows]
-        )
-        return "\n".join(
-            [
-                rf"\noindent {_latex(self.caption)}\par\nopagebreak\smallskip",
-                r"\noindent\begin{adjustbox}{max width=\linewidth}",
-                rf"\begin{{tabular}}{{{'l' * len(self.header)}}}",
-                *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
-                r"\end{tabular}\end{adjustbox}\par\bigskip",
-            ]
-        )
+        width = r"\ifdim\width>\linewidth\linewidth\else\width\fi"
+        return _captioned(self.caption, rf"\resizebox{{{width}}}{{!}}{{\input{{{self.path}.tex}}}}")
 
     def html(self) -> str:
         lines = [("th", self.header), *(("td", row) for row in self.rows)]
@@ -75,24 +78,65 @@ class Table:
 
 @dataclass(frozen=True)
 class Picture:
-    caption: str
     path: str
-    """From the report's folder."""
-    png: bytes
+    caption: str
+    figure: Figure
+
+    def drawn(self, form: str) -> bytes:
+        with rc_context({"pdf.fonttype": 42}):  # Publishers refuse the default, Type 3.
+            self.figure.savefig(image := io.BytesIO(), format=form, dpi=90)
+        return image.getvalue()
 
     def markdown(self) -> str:
-        return f"{_markdown(self.caption)}\n\n![{_markdown(self.caption)}]({quote(self.path)})"
+        return f"{_markdown(self.caption)}\n\n![{_markdown(self.caption)}]({self.path}.png)"
 
     def latex(self) -> str:
-        picture = rf"\noindent\includegraphics[width=\linewidth]{{\detokenize{{{self.path}}}}}"
-        return rf"\noindent {_latex(self.caption)}\par\nopagebreak{picture}\par\bigskip"
+        return _captioned(self.caption, rf"\includegraphics[width=\linewidth]{{{self.path}.pdf}}")
 
     def html(self) -> str:
-        source = f"data:image/png;base64,{base64.b64encode(self.png).decode()}"
+        source = f"data:image/png;base64,{base64.b64encode(self.drawn('png')).decode()}"
         return f'{_tag("p", self.caption)}<img src="{source}" alt="{html.escape(self.caption)}">'
 
 
-Part = Heading | Points | Table | Picture
+@dataclass(frozen=True)
+class Appendix:
+    """Parts that few readers need: a page of their own in Markdown, and folded away in HTML."""
+
+    path: str
+    title: str
+    parts: Sequence["Part"]
+
+    def page(self) -> str:
+        parts = [replace(p, path=f"../{p.path}") if type(p) is Picture else p for p in self.parts]
+        return as_markdown(self.title, parts)
+
+    def markdown(self) -> str:
+        return f"[In full]({self.path}.md)"
+
+    def latex(self) -> str:
+        return "\n\n".join(part.latex() for part in [Heading("In full", 3), *self.parts])
+
+    def html(self) -> str:
+        inside = "\n".join(part.html() for part in self.parts)
+        return f"<details><summary>In full</summary>{inside}</details>"
+
+
+Part = Heading | Points | Table | Picture | Appendix
+
+
+def files_of(parts: Sequence[Part], suffix: str) -> Iterator[tuple[str, str | bytes]]:
+    """The paths and contents of what a report of this format keeps outside its own file."""
+    for part in parts:
+        match part, suffix:
+            case Picture() as picture, ".md" | ".tex":
+                form = "png" if suffix == ".md" else "pdf"
+                yield f"{picture.path}.{form}", picture.drawn(form)
+            case Table() as table, ".tex":
+                yield f"{table.path}.tex", table.tabular()
+            case Appendix() as appendix, _:
+                yield from [(f"{appendix.path}.md", appendix.page())] if suffix == ".md" else []
+                yield from files_of(appendix.parts, suffix)
+
 
 _STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; max-width: 68rem; margin: 2rem auto; padding: 0 1rem }
@@ -110,7 +154,7 @@ def as_latex(title: str, parts: Sequence[Part]) -> str:
     start = (
         "\\documentclass{article}\n\\usepackage[T1]{fontenc}\n\\usepackage[margin=2cm]{geometry}"
     )
-    start += "\n\\usepackage{adjustbox,booktabs,graphicx}\n\\begin{document}"
+    start += "\n\\usepackage{booktabs,graphicx}\n\\begin{document}"
     body = (part.latex() for part in [Heading(title, 1), *parts])
     return "\n\n".join([start, *body, "\\end{document}\n"])
 
@@ -127,14 +171,12 @@ def _markdown(text: str) -> str:
     return f"**{plain}**" if isinstance(text, Bold) else plain
 
 
-_LATEX = str.maketrans(
-    {each: f"\\{each}" for each in "#$%&_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\~{}", "^": r"\^{}", "±": r"$\pm$", "\n": " "}
-)
+def _captioned(caption: str, content: str) -> str:
+    return rf"\noindent {_latex(caption)}\par\nopagebreak\smallskip\noindent{content}\par\bigskip"
 
 
 def _latex(text: str) -> str:
-    plain = text.translate(_LATEX)
+    plain = escaped(text)
     return rf"\textbf{{{plain}}}" if isinstance(text, Bold) else plain
 
 

@@ -1,6 +1,6 @@
 """Figures of estimates and of scores."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -14,10 +14,11 @@ COLORS = [
     *("#aa3377", "#ee99aa", "#332288", "#997700", "#44aa99", "0.3"),
 ]
 """For always-off, the first model, and the others."""
+OVERLAID = [ESTIMATE, "#332288", "#228833", "#997700"]
 
 
 def truth_against_estimate(
-    mains: pd.Series, truth: pd.DataFrame, estimate: pd.DataFrame, *, hours: float = 8
+    mains: pd.Series, truth: pd.DataFrame, estimates: Mapping[str, pd.DataFrame], hours: float = 8
 ) -> Figure:
     """A panel an appliance, on a busy spell. The truth chooses the spell, not the score."""
     figure, panels = _panels(len(truth.columns))
@@ -25,14 +26,13 @@ def truth_against_estimate(
     for panel, (name, watts) in zip(panels, truth.items(), strict=True):
         busiest = watts.rolling(span / 2).sum().idxmax()
         spell = slice(busiest - span * 3 / 4, busiest + span / 4)
-        shown = {"mains": mains[spell], "truth": watts[spell], "estimate": estimate[name][spell]}
-        times = {label: each.index.tz_localize(None) for label, each in shown.items()}
-        panel.plot(times["mains"], shown["mains"], color="0.75", linewidth=0.7, label="mains")
-        panel.fill_between(times["truth"], shown["truth"], color=TRUTH, label="truth")
-        panel.plot(
-            times["estimate"], shown["estimate"], color=ESTIMATE, linewidth=0.9, label="estimate"
-        )
-        panel.set_ylim(0, 1.6 * max(shown["truth"].max(), shown["estimate"].max(), 1))
+        whole, true = (each[spell].tz_localize(None) for each in (mains, watts))
+        panel.plot(whole, color="0.75", linewidth=0.7, label="mains")
+        panel.fill_between(true.index, true, color=TRUTH, label="truth")
+        lines = {model: each[name][spell].tz_localize(None) for model, each in estimates.items()}
+        for (model, line), color in zip(lines.items(), OVERLAID, strict=False):
+            panel.plot(line, color=color, linewidth=0.9, label=_plain(model))
+        panel.set_ylim(0, 1.6 * max(1, true.max(), *(line.max() for line in lines.values())))
         _label(panel, name)
         panel.xaxis.set_major_formatter(dates.DateFormatter("%H:%M"))
     return _with_legend(figure)
@@ -65,6 +65,19 @@ def bars(grids: Mapping[str, tuple[pd.DataFrame, pd.DataFrame]]) -> Figure:
         panel.set_xticks(places, map(_plain, means.columns))
         panel.set_ylabel(name)
     return _with_legend(figure)
+
+
+def curves(errors: Mapping[str, Sequence[tuple[str, Sequence[float | None]]]]) -> Figure:
+    """A panel a model, with a line for each of its named curves."""
+    figure, panels = _panels(len(errors))
+    for panel, (model, lines) in zip(panels, errors.items(), strict=True):
+        for name, values in lines:
+            panel.plot(range(1, len(values) + 1), np.array(values, float), ".-", label=_plain(name))
+        panel.set_title(_plain(model), loc="left", fontsize="medium")
+        panel.locator_params("x", integer=True)
+        panel.legend(fontsize="x-small", ncols=3)
+    panels[-1].set_xlabel("epoch")
+    return figure
 
 
 def _panels(count: int, height: float = 1.8) -> tuple[Figure, list[Axes]]:

@@ -1,50 +1,99 @@
-"""What a study's results say, in words: of its data, of the paper, and of other packages."""
+"""How a study was made, in words: its data, its training and its departures from the paper's."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from nilmtk_attention_bitcn.studies import paper
-from nilmtk_attention_bitcn.studies.paper import PROPOSED, Claim, Printed
-from nilmtk_attention_bitcn.studies.report.document import Bold, Table
-from nilmtk_attention_bitcn.studies.report.tables import cells
 from nilmtk_attention_bitcn.studies.results import Result
-from nilmtk_attention_bitcn.studies.scores import ALWAYS_OFF, ERRORS, Scores, best_of
+from nilmtk_attention_bitcn.studies.scores import Scores
+
+_VERBS = {"train": "Trained", "validate": "Validated", "test": "Tested"}
 
 
 def setting(scores: Scores) -> Iterator[str]:
+    """What a reader must know beside the scores."""
+    study, roles = scores.study, scores.study["houses"]
+    trained, tested = (_listed(roles[role]) for role in ("train", "test"))
+    if any(each.fold for each in scores.results.values()):
+        split = f"Each of {tested} is tested on models trained on the others"
+    else:
+        split = f"Trained on {trained or 'nothing'} and tested on {tested}"
+    houses = [house for each in roles.values() for house in each]
+    copied = any(each["from_tables"] for each in houses)
+    yield f"{split}, at {study['sample_rate']} s." + (
+        " The data is a processed copy, not like for like with published figures." if copied else ""
+    )
+    if averaged := study["averaged"]:
+        yield f"Means are over: {', '.join(averaged)}."
+    if doubted := study["on_off_only"]:
+        yield f"In the means of on and off, but not of errors: {', '.join(doubted)}."
+    yield from dict.fromkeys(
+        f"In {house['name']}, the meter of the {name} also measures: {', '.join(others)}."
+        for house in houses
+        for name, others in house.get("shared", {}).items()
+    )
+    if helped := [m for m, (r, *_) in scores.chosen.items() if r.training.get("simulated_homes")]:
+        yield f"Trained on made-up homes as well: {', '.join(helped)}. No other model was."
+    if waiting := {each.model for each in scores.results.values()} - {*scores.chosen}:
+        yield f"Not yet tested in every house, and so left out: {', '.join(sorted(waiting))}."
+    if scores.printed and is_early(scores):
+        yield "Training stopped far short of the paper's, so this says little of its claims."
+    yield from study["notes"]
+
+
+def training(scores: Scores) -> str:
+    """The recipe and budget of the protocol's first model, if it is one of this package's."""
+    facts = scores.chosen[scores.lead][0].training
+    if "recipe" not in facts:
+        return "-"
+    if facts["recipe"] == "paper":
+        return f"the paper's recipe, {facts['passes']:.2g} passes (it has {facts['paper_passes']})"
+    recipe = f"the {facts['recipe']} recipe"
+    if "simulated_homes" not in facts:
+        recipe += " of releases 0.2 and 0.3"
+    elif facts["simulated_homes"]:
+        recipe += " with made-up homes"
+    return f"{recipe}, {facts['steps']:,} steps"
+
+
+def is_early(scores: Scores) -> bool:
+    """Whether the protocol's first model had under half of the paper's passes over the rows."""
+    facts = scores.chosen[scores.lead][0].training
+    return "recipe" in facts and facts["passes"] < facts["paper_passes"] / 2
+
+
+def particulars(scores: Scores) -> Iterator[str]:
     study = scores.study
-    for role, verb in (("train", "Trained"), ("validate", "Validated"), ("test", "Tested")):
-        houses = [
-            f"{each['name']} ({each['rows']:,} rows, {each['from'][:10]} to {each['to'][:10]}"
-            + "".join(f", no {name}" for name in each["lacks"])
-            + ")"
-            for each in study["houses"][role]
-        ]
-        if houses:
-            yield f"{verb} on {'; '.join(houses)}."
-    yield f"A row is {study['sample_rate']} s."
+    for role, verb in _VERBS.items():
+        if houses := study["houses"][role]:
+            yield f"{verb} on {'; '.join(map(_described, houses))}."
     for house, runs in study["test_runs"].items():
         counts = ", ".join(f"{name} {count}" for name, count in runs.items())
         yield f"Runs in the test data of {house}: {counts}."
-    if any(each["from_tables"] for houses in study["houses"].values() for each in houses):
-        yield (
-            "The data was converted from house tables, not from an original distribution, so the "
-            "figures are not like for like with published ones."
-        )
-    if averaged := study.get("averaged"):
-        yield f"Means are over: {', '.join(averaged)}."
-    if made_up := [m for m, (r, *_) in scores.chosen.items() if r.training.get("simulated_homes")]:
-        yield f"Trained on made-up homes as well: {', '.join(made_up)}."
-    yield from study["notes"]
+    if thresholds := study.get("thresholds"):
+        yield f"On from: {', '.join(f'{name} {watts:g} W' for name, watts in thresholds.items())}."
     versions = (each for result in scores.results.values() for each in result.versions.items())
     yield f"Installed: {', '.join(' '.join(each) for each in dict.fromkeys(versions))}."
+
+
+def _listed(houses: list[dict[str, Any]]) -> str:
+    numbers: dict[str, list[str]] = {}
+    for data, _, number in (each["name"].rpartition(" house ") for each in houses):
+        numbers.setdefault(data, []).append(number)
+    return "; ".join(f"{data} {', '.join(each)}" for data, each in numbers.items())
+
+
+def _described(house: dict[str, Any]) -> str:
+    facts = [f"{house['rows']:,} rows", f"{house['from'][:10]} to {house['to'][:10]}"]
+    facts += [f"no {name}" for name in house["lacks"]]
+    return f"{house['name']} ({', '.join(facts)})"
 
 
 def departures(scores: Scores) -> Iterator[str]:
     """From the paper's procedure, besides the data's."""
     if (period := scores.study["sample_rate"]) != paper.PERIOD:
         yield f"A sample every {period} s, not every {paper.PERIOD} s."
-    names = list(next(iter(scores.study["test_runs"].values())))
-    if set(names) != set(paper.APPLIANCES):
+    if set(names := scores.appliances) != set(paper.APPLIANCES):
         yield f"The appliances are {', '.join(names)}, not {', '.join(paper.APPLIANCES)}."
     models: dict[str, list[str]] = {}
     for model, (first, *_) in scores.chosen.items():
@@ -68,63 +117,3 @@ def _training_departures(result: Result) -> Iterator[str]:
         yield f"{training['passes']:g} passes over the rows, not {training['paper_passes']}"
     for option in result.options.keys() & {"learning_rate", "batch_size"}:
         yield f"A {option} of {result.options[option]}"
-
-
-def claims(scores: Scores, house: str, printed: Printed) -> Table:
-    rows = [
-        [claim.text, *_verdict(scores, house, claim)]
-        for claim in printed.claims
-        if {PROPOSED, *claim.rivals} <= set(scores.chosen)
-        and claim.appliance in scores.grid(house, claim.metric)
-    ]
-    caption = f"The paper's claims for {PROPOSED}, on {house}."
-    training = scores.chosen[scores.lead][0].training
-    if "recipe" in training and training["passes"] < training["paper_passes"] / 2:
-        caption += (
-            f" It had {training['passes']:g} of the paper's {training['paper_passes']} passes over "
-            "the rows, so the verdicts are on early training only."
-        )
-    return Table(caption, ["claim", PROPOSED, "best rival", "always off", "verdict"], rows)
-
-
-def _verdict(scores: Scores, house: str, claim: Claim) -> list[str]:
-    """A difference counts if it is more than the standard deviation of either model's seeds."""
-    means, spreads = (
-        scores.grid(house, claim.metric, each)[claim.appliance] for each in ("mean", "std")
-    )
-    rival = best_of(means[list(claim.rivals)], claim.metric)
-    if rival is None:
-        return ["-", "-", "-", "cannot be scored"]
-    sign = 1 if claim.metric in ERRORS else -1
-    margin = sign * (means[rival] * (1 - claim.share) - means[PROPOSED])
-    verdict = "held" if margin > 0 else "did not hold"
-    if spreads[[PROPOSED, rival]].isna().any():
-        verdict += ", on one seed"
-    elif abs(margin) <= spreads[[PROPOSED, rival]].max():
-        verdict = "not shown: the difference is within the spread"
-    if ALWAYS_OFF in means and sign * (means[ALWAYS_OFF] - means[PROPOSED]) <= 0:
-        verdict += "; no better than always-off"
-    text = cells(scores, house, claim.metric)[claim.appliance].map("{}".format)
-    return [text[PROPOSED], f"{text[rival]} ({rival})", text.get(ALWAYS_OFF, "-"), Bold(verdict)]
-
-
-def against_peers(scores: Scores, house: str) -> Table:
-    """The lead against the best of the models that were named by an import path."""
-    lead = scores.lead
-    peers = [name for name, (each, *_) in scores.chosen.items() if "." in each.class_path]
-    peers = [name for name in peers if name != lead]
-    rows = []
-    for metric in ("mae", "f1"):
-        for appliance, means in scores.grid(house, metric).items():
-            if peer := best_of(means[peers], metric):
-                winner = lead if best_of(means[[lead, peer]], metric) == lead else Bold(peer)
-                winner = "neither" if means[lead] == means[peer] else winner
-                ratio = f"{means[lead] / means[peer]:.2f}" if means[peer] else "-"
-                figures = [f"{means[lead]:.2f}", f"{means[peer]:.2f} ({peer})", ratio]
-                rows.append([metric.upper(), appliance, *figures, winner])
-    caption = f"{lead} against the best of {', '.join(peers)}, on {house}."
-    seconds = {name: each.seconds["training_cpu"] for name, (each, *_) in scores.chosen.items()}
-    if seconds[lead]:
-        times = ", ".join(f"{name} {seconds[name] / seconds[lead]:.1f}" for name in peers)
-        caption += f" Their training times, as multiples of its own: {times}."
-    return Table(caption, ["score", "appliance", lead, "best peer", "ratio", "winner"], rows)
