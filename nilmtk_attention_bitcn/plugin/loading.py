@@ -215,7 +215,8 @@ def _meter_numbers(
         if len(found) > 1:
             choices = ", ".join(f"{each['meters']} ({each['type']})" for each in fitting)
             raise DataMismatch(
-                f"{name!r} is not one meter in {source}. With 'meters', choose from {choices}."
+                f"{name!r} is not one meter in {source}. A protocol's 'meters' can "
+                f"choose from {choices}."
             )
         if found:
             numbers[name] = list(*found)
@@ -227,7 +228,7 @@ def _meter_numbers(
         if shared and not {as_text(first), as_text(second)} <= chosen.keys():
             raise DataMismatch(
                 f"{first!r} and {second!r} share meter {min(shared)} of {source}, so each would be "
-                "scored against both. Leave the house out, or accept that with 'meters'."
+                "scored against both. Leave the house out, or accept that in a protocol's 'meters'."
             )
     return numbers, absent
 

@@ -170,7 +170,7 @@ class Scores:
         elif all(each.days for each in results):
             runs = [each for each in results if houses[0] in each.days]
             seeds = [score(_without_each_day(each, list(cells), metric)) for each in runs]
-            left_out = list(sum(seeds) / len(seeds))
+            left_out = list(pd.concat(seeds, axis="columns").mean(axis="columns", skipna=False))
         units = "houses" if len(houses) > 1 else "days"
         return Sample(list(score(cells)), left_out, units, is_random=model != ALWAYS_OFF)
 

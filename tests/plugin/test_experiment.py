@@ -64,6 +64,7 @@ def home(home):
 @pytest.fixture
 def folder(home, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr("gc.collect", lambda: 0)  # It would take most of each run's time.
     for module in ("my_model", "my_parts"):
         monkeypatch.delitem(sys.modules, module, raising=False)
     (tmp_path / "my_parts.py").write_text("SHIFT = 0")

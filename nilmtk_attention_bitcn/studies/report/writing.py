@@ -125,9 +125,8 @@ def _traces(scores: Scores, house: str) -> Iterator[Picture]:
     """Of the protocol's first model and the best others, as far as their estimates are kept."""
     models = dict.fromkeys([scores.lead, *scores.ranked(scores.study["metrics"][0])])
     read = ((model, scores.estimates(model, house)) for model in models if model != ALWAYS_OFF)
-    if not (
-        kept := dict(islice((each for each in read if each[1] is not None), len(figures.OVERLAID)))
-    ):
+    found = ((model, watts) for model, watts in read if watts is not None)
+    if not (kept := dict(islice(found, len(figures.OVERLAID)))):
         return
     first, watts = next(iter(kept.items()))
     truth = watts["truth"][list(scores.study["test_runs"][house])]
