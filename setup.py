@@ -33,6 +33,7 @@ setup(
         "platformdirs>=4",
         "pyarrow>=17",
         "scipy>=1.11",
+        "python-calamine>=0.3",  # Reads workbooks.
         "tables>=3.12",  # The first that can refuse to unpickle.
         "tensorflow>=2.20",
         "tqdm>=4.66",
@@ -55,6 +56,7 @@ setup(
             "distributed",
             "jax",
             "mypy",
+            "openpyxl",
             "playwright",
             "pytest",
             "pytest-xdist",

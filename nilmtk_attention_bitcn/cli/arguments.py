@@ -36,6 +36,7 @@ def add_hints(parser: ArgumentParser, *, for_files: bool = True) -> None:
     add("--timezone", metavar="ZONE", help="such as Europe/London")
     if not for_files:
         return
+    add("--export", action="append", metavar="COLUMN", help="what went to the grid")
     add("--date-order", choices=CHOICES["date_order"], help="of day, month and year")
     add("--decimal", choices=CHOICES["decimal"], help="what marks the decimals")
     add("--energy", choices=CHOICES["energy"], help="what a column of Wh or kWh holds")

@@ -65,7 +65,7 @@ class Channel:
         return tuple(str(part) for part in parts if part is not None)
 
     def samples(self, period: float) -> pd.Series:
-        """Samples as they are, and readings that last as their mean over each slot."""
+        """Samples as they are, and readings that last as their mean in each slot half covered."""
         if self.seconds is None:
             return self.watts
         is_known = self.watts.notna().to_numpy() & (self.seconds > 0)
@@ -86,7 +86,7 @@ class Channel:
             in_each_slot(self.watts.to_numpy()[is_known] * seconds),
             in_each_slot(seconds),
         )
-        watts = (joules / np.where(covered > 1e-6, covered, np.nan)).round(4)
+        watts = (joules / np.where(covered >= period / 2 - 1e-6, covered, np.nan)).round(4)
         return pd.Series(watts, times_of(slots, period, self.watts.index.tz), "float32")
 
 

@@ -1,8 +1,8 @@
 """One home's readings. Every door makes a `House`, and a model resamples it once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import tzinfo
+from datetime import timezone, tzinfo
 from itertools import groupby, pairwise
 from typing import Any
 
@@ -34,6 +34,10 @@ class House:
     """Only the readings from `start` and before `end` count."""
     exports: Sequence[Channel] = ()
     """What went to the grid, for as long as the mains is only what came from it."""
+    generation: Sequence[Channel] = ()
+    """What solar panels made, until it has been added to the mains."""
+    is_screened: bool = False
+    """Whether the faults of its meters have been made gaps."""
 
     @classmethod
     def of(cls, mains: pd.Series, appliances: Mapping[Name, pd.Series] | None = None) -> "House":
@@ -48,6 +52,7 @@ class House:
         meters = [each for each in (mains, *appliances.values()) if not each.empty]
         if len({watts.index.tz is None for watts in meters}) > 1:
             raise InputError("Some meters of a house have a time zone and others have none.")
+        mains = mains if mains.index.is_monotonic_increasing else mains.sort_index(kind="stable")
         times = series.known(mains).index
         leg = Channel(mains, series.sample_period(times), periods=find_periods(times))
         return cls([leg], {n: Channel(each) for n, each in appliances.items()})
@@ -95,10 +100,29 @@ class House:
             parts.append(replace(self, mains=legs, start=start, end=end))
         return parts or [self]
 
+    def on_the_hour(self) -> "House":
+        """With no zone, if its rows start on the hours of one that is half an hour off UTC's.
+
+        Slots are counted from 1970 in UTC, so each such row would be smeared over two of them.
+        """
+        if not (offset := self._odd_offset(self.period)):
+            return self
+        return self._at_offset(offset).noting("time zone", f"shown at {offset} throughout")
+
     def noting(self, subject: str, sentence: str) -> "House":
         """With a fact added, after any other on that subject."""
         said = "; ".join(filter(None, [self.facts.get(subject), sentence]))
         return replace(self, facts={**self.facts, subject: said})
+
+    def with_each(self, change: Callable[[Channel], Channel]) -> "House":
+        """With every one of its channels changed."""
+        return replace(
+            self,
+            mains=[*map(change, self.mains)],
+            exports=[*map(change, self.exports)],
+            generation=[*map(change, self.generation)],
+            appliances={name: change(each) for name, each in self.appliances.items()},
+        )
 
     def stretches(self, period: float, names: Sequence[Name] = ()) -> list[Stretch]:
         """The mains and these appliances at a period. Only the mains' short gaps are bridged."""
@@ -115,11 +139,35 @@ class House:
         """`mains` and the appliances, a row a slot, at this period or its own. Gaps are NaN."""
         if not (period := period or self.period):
             raise InputError("The mains has too few readings to show how often they come.")
+        if offset := self._odd_offset(period):
+            return self._at_offset(offset).table(period).tz_localize(offset).tz_convert(self.zone)
         names = list(self.appliances)
         if not (stretches := self.stretches(period, names)):
             when = " in that time" if self.start or self.end else ""
             raise InputError(f"The mains has no readings{when}.")
         return series.to_table(stretches, period, self.zone, names)
+
+    def _odd_offset(self, period: float | None) -> timezone | None:
+        """The zone's offset, if the first row starts on a slot of that clock and not of UTC."""
+        if not (self.zone and period and period >= 600 and len(times := self.mains[0].watts.index)):
+            return None
+        offset, seconds = times[0].utcoffset(), times[0].timestamp()
+        is_odd = seconds % period and not (seconds + offset.total_seconds()) % period
+        return timezone(offset) if is_odd and 3600 % period == 0 else None
+
+    def _at_offset(self, offset: timezone) -> "House":
+        shift = round(offset.utcoffset(None).total_seconds() * 1e9)
+
+        def moved(channel: Channel) -> Channel:
+            if channel.watts.empty:
+                return channel
+            watts = channel.watts.tz_convert(offset).tz_localize(None)
+            return replace(
+                channel, watts=watts, periods=[(t + shift, p) for t, p in channel.periods]
+            )
+
+        start, end = (t and t.tz_convert(offset).tz_localize(None) for t in (self.start, self.end))
+        return replace(self.with_each(moved), start=start, end=end)
 
     def _samples(self, channel: Channel, period: float) -> pd.Series:
         channel = channel.between(self.start, self.end)

@@ -129,12 +129,14 @@ def read_hdf5(path: Path, hints: Hints, choose: Chooser) -> House:
                 watts = meter.watts(found[0]).tz_convert(zone)
                 yield as_power(watts, units.get(name, "W"), energy=hints.energy)
 
-        chosen = choose([name for name in submeters if name not in mains])
+        generation = [names.find(name, list(meters)) for name in hints.generation_names]
+        chosen = choose([name for name in submeters if name not in (*mains, *generation)])
         unit = " and ".join(dict.fromkeys(units.get(name, "W") for name in mains))
         return House(
             [leg for name in mains for leg in legs(name)],
             {name: _summed(*legs(column)) for name, column in chosen.items()},
             {"mains": f"{' + '.join(mains)} of house {house}", "unit": unit, "time zone": zone},
+            generation=[leg for name in generation for leg in legs(name)],
         )
 
 

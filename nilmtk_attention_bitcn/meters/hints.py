@@ -19,6 +19,7 @@ class Hints:
 
     mains: str | Sequence[str] = ()
     generation: str | Sequence[str] = ()
+    export: str | Sequence[str] = ()
     time: str | None = None
     unit: str | Mapping[str, str] | None = None
     timezone: str | None = None
@@ -50,11 +51,19 @@ class Hints:
 
     @property
     def mains_names(self) -> list[str]:
-        return [self.mains] if isinstance(self.mains, str) else list(self.mains)
+        return _listed(self.mains)
 
     @property
     def generation_names(self) -> list[str]:
-        return [self.generation] if isinstance(self.generation, str) else list(self.generation)
+        return _listed(self.generation)
+
+    @property
+    def export_names(self) -> list[str]:
+        return _listed(self.export)
+
+
+def _listed(names: str | Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
 
 
 def unit_named(text: str) -> str:

@@ -1,25 +1,34 @@
 """The fields of a sheet: a column each, or in a long layout some of the rows each."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from nilmtk_attention_bitcn.errors import InputError
 from nilmtk_attention_bitcn.meters import names, numbers
-from nilmtk_attention_bitcn.meters.sheet import Sheet, literal
+from nilmtk_attention_bitcn.meters.known_layouts import KnownLayout, fits
+from nilmtk_attention_bitcn.meters.sheet import NoReadings, Sheet, literal
 from nilmtk_attention_bitcn.meters.times import Clock, time_columns
 
 BATCH_ROWS = 500_000
+MOST_METERS = 200
+"""In a long layout, where each is a pass through the file."""
 EARLIEST, LATEST = 315_532_800 * 10**6, 4_102_444_800 * 10**6
 """1980 and 2100, in microseconds. Beyond them a time was misread, or its clock was never set."""
 
 _BAD_NUMBER = literal("{} at {} is '{}', which is not a number with a decimal {}")
 _BAD_TIME = literal("The time '{}' cannot be read like the others, or is not in 1980 to 2099")
+_BAD_ZONE = literal(
+    ". If it ends in a zone's letters, name the zone, as in `timezone='Europe/London'`"
+)
 
 _LABELS = {"entity", "statistic", "sensor", "channel", "name", "meter", "device", "appliance"}
 _LABELS |= {"circuit", "metric", "variable", "field", "series", "source", "label", "house", "phase"}
+_LABELS |= {"topic", "register", "measurement", "node"}
+_NUMBERED = {"meter", "channel", "phase", "circuit", "device", "sensor", "node", "register"}
+_REMARKS = {"status", "quality", "flag", "tariff", "rate", "note", "notes", "comment", "estimated"}
 _VALUES = {"state", "value", "reading", "mean"}
 
 
@@ -29,55 +38,90 @@ class Field:
     unit: str | None
     rows: str = "true"
     """SQL for which rows are its own."""
+    role: str | None = None
+    """`mains` or `export`, in a known layout."""
 
 
-def find_fields(sheet: Sheet, clock: Clock) -> dict[str, Field]:
+def find_fields(sheet: Sheet, clock: Clock, known: KnownLayout) -> tuple[dict[str, Field], int]:
+    """By name, and how many rows of a long layout are of none of them."""
     others = [name for name in sheet.columns if name not in {*clock.columns, *time_columns(sheet)}]
-    units = next((name for name in others if names.words(name)[:1] in (["unit"], ["units"])), None)
+    units = next((name for name in others if fits(known.unit_column, name)), None)
     others = [name for name in others if name != units and not _counts_rows(sheet, name)]
     labels = [name for name in others if _is_label(sheet, clock, name)]
     values = [name for name in others if name not in labels and _may_be_readings(sheet, name)]
     if not values:
-        raise InputError(f"None of its columns holds readings as numbers: {_first_row(sheet)}.")
-    keys = [*labels, *filter(None, [units])]
-    if not keys:
-        return {name: Field(name, names.unit_in(name)) for name in values}
+        raise NoReadings(f"None of its columns holds readings as numbers: {_first_row(sheet)}.")
+    if labels or units:
+        fields, strays = _long_fields(sheet, clock, values, labels, units)
+    else:
+        fields, strays = {name: Field(name, names.unit_in(name)) for name in values}, 0
+    return {
+        name: replace(each, unit=known.unit_of(name) or each.unit, role=known.role_of(name))
+        for name, each in fields.items()
+    }, strays
 
-    timed = sheet.rows.filter(numbers.has_digits_sql(clock.text))
-    found = timed.project(", ".join(map(sheet.text, keys))).distinct().fetchall()
-    groups = pd.DataFrame(found, columns=keys, dtype=object).sort_values(keys)
-    groups = groups[groups[units].notna() | groups[units].isna().all()] if units else groups
-    varying = [key for key in labels if groups[key].nunique() > 1]
+
+def _long_fields(
+    sheet: Sheet, clock: Clock, values: list[str], labels: list[str], units: str | None
+) -> tuple[dict[str, Field], int]:
+    keys = [*labels, *filter(None, [units])]
+    is_timed = f"coalesce({numbers.has_digits_sql(clock.text)}, false)"
+    grouping = ", ".join([is_timed, *(f"nullif({sheet.text(key)}, '')" for key in keys)])
+    found = sheet.rows.aggregate(f"count(*), {grouping}", grouping).limit(10 * MOST_METERS)
+    groups = pd.DataFrame(found.fetchall(), columns=[0, 1, *keys], dtype=object).sort_values(keys)
+    is_own = groups[1].astype(bool) & groups[keys].notna().any(axis="columns")
+    is_own = is_own if is_own.any() else groups[1].astype(bool)
+    strays, groups = int(groups[0][~is_own].sum()), groups[is_own]
+    if units and (has_unit := groups[units].str.contains(r"[^\s-]", na=False)).any():
+        groups = groups[has_unit]
+    if len(groups) > MOST_METERS:
+        raise InputError(
+            f"Its column {groups[keys].nunique().idxmax()!r} names more than {MOST_METERS} meters, "
+            "which is the most for one house."
+        )
+    varying = [key for key in labels if groups[key].nunique(dropna=False) > 1]
     fields: dict[str, Field] = {}
     for group in groups.to_dict("records"):
-        rows = " AND ".join(f"{sheet.text(key)} = {literal(group[key])}" for key in varying)
+        rows = " AND ".join(
+            f"coalesce({sheet.text(key)}, '') = {literal(group[key] or '')}" for key in varying
+        )
+        stated = units and group[units] and (names.unit_in(group[units]) or names.OTHER)
+        labelled = [names.unit_in(group[key]) for key in labels if names.is_unit(group[key] or "")]
         for column in values:
             is_plain = {*names.words(names.without_unit(column))} <= _VALUES
             parts = [group[key] for key in varying or labels * is_plain if group[key]]
             name = " ".join(parts + [column] * (len(values) > 1 or not parts))
-            stated = units and group[units] and (names.unit_in(group[units]) or names.OTHER)
-            unit = names.unit_in(column) or stated or names.unit_in(name)
+            unit = names.unit_in(column) or stated or next(iter(labelled), names.unit_in(name))
             if fields.setdefault(name, Field(column, unit, rows or "true")).unit != unit:
                 raise InputError(f"The unit of {name!r} changes within the file.")
-    return fields
+    return fields, strays
 
 
 def load(
     sheet: Sheet, clock: Clock, fields: Mapping[str, Field], decimal: str
-) -> dict[str, pd.Series]:
-    """Each field's numbers in the file's order, by the time as written. NaN is no reading."""
-    loaded = {}
+) -> tuple[dict[str, pd.Series], bool]:
+    """Each field's numbers in the file's order by the time as written, and whether a row had none.
+
+    NaN is no reading.
+    """
+    loaded, has_untimed = {}, False
     for rows in dict.fromkeys(field.rows for field in fields.values()):
         together = {name: each for name, each in fields.items() if each.rows == rows}
-        times, *columns = _scan(sheet, clock, list(together.values()), decimal)
+        (times, *columns), untimed = _scan(sheet, clock, list(together.values()), decimal)
+        has_untimed |= untimed > 0
         index = pd.DatetimeIndex(times.view("M8[ns]"), copy=False)
         for name, values in zip(together, columns, strict=True):
             loaded[name] = pd.Series(values, index, name=name, copy=False)
-    return loaded
+    return loaded, has_untimed
 
 
-def _scan(sheet: Sheet, clock: Clock, fields: Sequence[Field], decimal: str) -> list[np.ndarray]:
-    """Rows with no digits for a time, such as totals, are passed over. Other faults are errors."""
+def _scan(
+    sheet: Sheet, clock: Clock, fields: Sequence[Field], decimal: str
+) -> tuple[list[np.ndarray], int]:
+    """The times and each field's numbers, and how many rows had no time.
+
+    Rows with no digits for a time, such as totals, are passed over. Other faults are errors.
+    """
     cells, values, faults = [], [], []
     for n, field in enumerate(fields):
         # A counter's last digits would be lost in single precision.
@@ -99,21 +143,24 @@ def _scan(sheet: Sheet, clock: Clock, fields: Sequence[Field], decimal: str) -> 
         .project(
             f"CASE WHEN {is_sound} THEN CASE {' '.join(faults)} END "
             f"WHEN {numbers.has_digits_sql('written')} AND ({has_value}) "
-            f"THEN format({_BAD_TIME}, written) END, "
+            f"THEN format({_BAD_TIME}, written) "
+            f"|| if(regexp_matches(written, ' [A-Z]{{3,4}}$'), {_BAD_ZONE}, '') END, "
             f"CASE WHEN {is_sound} THEN time * 1000 ELSE 0 END, {', '.join(values)}"
         )
     )
     parts: list[list[np.ndarray]] = [[] for _ in range(1 + len(fields))]
+    untimed = 0
     for batch in rows.to_arrow_reader(BATCH_ROWS):
         fault, *columns = batch.columns
         if fault.null_count < len(fault):
             raise InputError(f"{fault.drop_null()[0].as_py()}.")
         has_time = columns[0].to_numpy() > 0
+        untimed += int((~has_time).sum())
         for part, column in zip(parts, columns, strict=True):
             part.append(column.to_numpy()[has_time])
     if not sum(map(len, parts[0])):
-        raise InputError("It has no rows with a time.")
-    return [np.concatenate(parts.pop(0)) for _ in range(len(parts))]
+        raise NoReadings("It has no rows with a time.")
+    return [np.concatenate(parts.pop(0)) for _ in range(len(parts))], untimed
 
 
 def _first_row(sheet: Sheet) -> dict[str, str]:
@@ -143,9 +190,17 @@ def _is_label(sheet: Sheet, clock: Clock, name: str) -> bool:
     if is_named and not cells.str.fullmatch(r"[-+\d.,eE ]+").any():
         return True
     if numbers.is_numeric(cells[:200]):
-        is_id = "id" in named or named in ({"meter"}, {"channel"}, {"phase"}, {"circuit"})
+        is_id = "id" in named or (is_named and named - {"number", "no", "nr"} <= _NUMBERED)
         return is_id and cells.nunique() <= len(cells) / 10 and cells.str.isalnum().all()
-    column = sheet.columns[name]
-    counts = f"count(DISTINCT hash({clock.text})), count(DISTINCT hash({clock.text}, {column}))"
-    ((times, pairs),) = sheet.rows.aggregate(counts).fetchall()
-    return pairs > 1.5 * times
+    return not named & _REMARKS and _takes_turns(sheet, clock, name)
+
+
+def _takes_turns(sheet: Sheet, clock: Clock, name: str) -> bool:
+    """Whether, in order of time, the rows with some value in the column seldom come together."""
+    cells = sheet.rows.project(f"{sheet.text(name)} AS label, {clock.microseconds} AS time")
+    cells = cells.filter("time NOTNULL AND label NOTNULL")
+    if cells.aggregate("min(label) = max(label)").fetchall() != [(False,)]:
+        return False
+    turns = cells.project("label, (label != lag(label) OVER (ORDER BY time, label))::INT AS turn")
+    shares = turns.aggregate("avg(turn) AS share, count(*) AS n", "label")
+    return bool(len(shares.filter("share > 0.8 AND n >= 3")))

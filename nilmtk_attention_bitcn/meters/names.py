@@ -38,8 +38,12 @@ _PLAIN = _set(
     "sensor meter smart p1 power energy active real apparent electricity electric electrical value "
     "state reading load instantaneous current average avg mean global from of phase leg tariff"
 )
-_PART = r"[abc]|[ltp]?\d|peak|offpeak|day|night|low|high|normal"
-_EXPORT = _set("export exported returned")
+_PART = r"[abc]|[ltpe]?\d|peak|offpeak|day|night|low|high|normal"
+_PHASE = r"[abc]|[lp]\d"
+_EXPORT = _set("export exported exports returned injection injected feedin")
+_GENERATION = _set("solar pv generation generated production produced inverter photovoltaic")
+_GRID = _set("grid net import imported delivered")
+_OWN_USE = _set("house household home consumption consumed use usage load")
 
 
 def words(name: str) -> list[str]:
@@ -52,10 +56,32 @@ def words(name: str) -> list[str]:
 
 def unit_in(name: str) -> str | None:
     named = words(name)
-    if _OTHER_QUANTITIES.intersection(named) or re.search(_OTHER_IN_BRACKETS, name.casefold()):
-        return OTHER
     unit = next((_UNITS[word] for word in reversed(named) if word in _UNITS), None)
+    bracketed = re.search(_OTHER_IN_BRACKETS, name.casefold())
+    is_phase = unit and bracketed and bracketed[1] in ("a", "c")  # As in "energy Wh (A)".
+    if _OTHER_QUANTITIES.intersection(named) or (bracketed and not is_phase):
+        return OTHER
     return unit or (OTHER if "current" in named and "power" not in named else None)
+
+
+def is_unit(text: str) -> bool:
+    return "".join(words(text)) in _UNITS
+
+
+def is_generation(name: str) -> bool:
+    return bool(_GENERATION.intersection(words(name))) and not is_export(name)
+
+
+def is_phase(name: str) -> bool:
+    return any(re.fullmatch(_PHASE, word) for word in words(name))
+
+
+def is_grid(name: str) -> bool:
+    return bool(_GRID.intersection(words(name)))
+
+
+def is_own_use(name: str) -> bool:
+    return bool(_OWN_USE.intersection(words(name))) and not is_grid(name)
 
 
 def is_energy(name: str, unit: str | None) -> bool:
@@ -99,27 +125,47 @@ def find(wanted: str, names: Sequence[str]) -> str:
 def find_mains(units: dict[str, str | None]) -> list[str]:
     """The one column, or the one set of phases or tariffs, whose name says that it is the mains."""
     names = [name for name, unit in units.items() if unit != OTHER and not is_export(name)]
+    names = [name for name in names if not is_generation(name)] or names
     if len(names) == 1:
         return names
     shared = frozenset.intersection(*(frozenset(words(name)) for name in names or [""]))
-    families: dict[tuple[tuple[bool, ...], tuple[str, ...]], list[str]] = {}
+    families: dict[tuple[tuple[int, ...], tuple[str, ...]], list[str]] = {}
     for name in names:
         named = [word for word in words(name) if word not in _UNITS]
         stem = tuple(word for word in named if not re.fullmatch(_PART, word))
-        is_part = len(stem) < len(named)
         # "house 1" and "power 2" may be anything, but "mains 1" is a leg.
-        is_numbered = any(map(str.isdigit, named)) and not {"phase", "leg", "tariff"} & {*named}
+        is_numbered = any(map(str.isdigit, {*named} - shared))
+        is_numbered &= not {"phase", "leg", "tariff"} & {*named}
         is_plain = {*stem} <= _WHOLE_HOUSE | _PLAIN | shared and not is_numbered
         if _MAINS.intersection(stem) or (is_plain and {*stem} & (_WHOLE_HOUSE | _PLAIN)):
-            rank = is_energy(name, units[name]), "apparent" in stem, is_part
-            families.setdefault((rank, stem), []).append(name)
+            families.setdefault((_rank(name, units[name], shared), stem), []).append(name)
     named_whole = [key for key in families if {*key[1]} & (_MAINS | _WHOLE_HOUSE)]
     best = min((rank for rank, _ in families), default=None)
     chosen = [key for key in families if key[0] == best]
     chosen = [key for key in chosen if key in named_whole] or chosen
-    if len(chosen) != 1 or (len(families[chosen[0]]) > 1 and not chosen[0][0][-1]):
+    legs = families[chosen[0]] if len(chosen) == 1 else []
+    if not legs or len({_parts(name) for name in legs}) < len(legs):
+        shown = names or list(units)
         raise InputError(
-            f"Cannot tell which of {names or list(units)} is the power of the whole house. "
-            "Name it with `mains=COLUMN`, or name each of its phases."
+            f"Cannot tell which of {shown[:40]}{' and more' if shown[40:] else ''} is the power of "
+            "the whole house. Name it with `mains=COLUMN`, or name each of its phases."
         )
-    return families[chosen[0]]
+    return legs
+
+
+def once_each(units: dict[str, str | None]) -> list[str]:
+    """Of columns that measure one thing in several ways, those of the best way."""
+    ranks = {name: _rank(name, unit) for name, unit in units.items()}
+    return [name for name in units if ranks[name] == min(ranks.values())]
+
+
+def _rank(name: str, unit: str | None, shared: frozenset[str] = frozenset()) -> tuple[int, ...]:
+    """Power comes before energy, active before apparent, and a whole before phases or tariffs."""
+    parts = [part for part in _parts(name) if part not in shared]
+    split = 0 if not parts else 1 if any(re.fullmatch(_PHASE, part) for part in parts) else 2
+    return is_energy(name, unit), bool({"apparent", "va", "kva"} & {*words(name)}), split
+
+
+def _parts(name: str) -> tuple[str, ...]:
+    """The words that say which phase or tariff it is."""
+    return tuple(word for word in words(name) if re.fullmatch(_PART, word))

@@ -6,11 +6,15 @@ import pandas as pd
 from nilmtk_attention_bitcn.data.houses import House
 from nilmtk_attention_bitcn.data.series import known, kwh
 from nilmtk_attention_bitcn.errors import InputError
+from nilmtk_attention_bitcn.meters.faults import without_faults
 from nilmtk_attention_bitcn.meters.sun import without_sunny_hours
 from nilmtk_attention_bitcn.meters.units import only_rises
 
 PLAUSIBLE_MEDIAN = (20, 50_000)
 """Of a house's power, in watts."""
+
+MOST_SUBMETERED = 1.15
+"""Times the energy of the mains. Two meters can differ by this much."""
 
 MOST_RATIO = 50
 """Either way, between the mean of the mains and the mean that a model trained on."""
@@ -21,7 +25,28 @@ def household_use(house: House) -> House:
 
     Its `facts` say what was left out. To apply this twice changes nothing.
     """
-    return without_sunny_hours(house)
+    house = without_sunny_hours(without_faults(house.on_the_hour()))
+    check_submeters(house)
+    return house
+
+
+def check_submeters(house: House) -> None:
+    """Refuse an appliance that used more than the whole house while both were metered."""
+    if not (house.appliances and house.period):
+        return
+    names = list(house.appliances)
+    totals = np.zeros((2, len(names)))
+    for stretch in house.stretches(max(house.period, 60), names):
+        is_metered = ~np.isnan(stretch.appliances)
+        totals += [np.nansum(stretch.appliances, 0), stretch.mains.clip(0) @ is_metered]
+    for name, own, mains in zip(names, *totals, strict=True):
+        if own > MOST_SUBMETERED * mains > 0:
+            raise InputError(
+                f"{name!r} averages {own / mains:,.1f} times the mains, but a submeter cannot "
+                "exceed it. If its column is in another unit, say which, as in "
+                "`unit={COLUMN: 'Wh'}`. If it is no appliance, name those that are with "
+                "`appliances={NAME: COLUMN}`."
+            )
 
 
 def check_house(house: House, mains: pd.Series, period: float, usual_watts: float | None) -> None:

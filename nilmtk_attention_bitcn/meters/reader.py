@@ -2,7 +2,9 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
@@ -11,8 +13,13 @@ from nilmtk_attention_bitcn.data.houses import House, Origin
 from nilmtk_attention_bitcn.errors import InputError
 from nilmtk_attention_bitcn.files import PathName
 from nilmtk_attention_bitcn.meters import names
+from nilmtk_attention_bitcn.meters.faults import without_faults
+from nilmtk_attention_bitcn.meters.generation import with_generation_added
 from nilmtk_attention_bitcn.meters.hints import Hints
+from nilmtk_attention_bitcn.meters.plausibility import check_submeters
 from nilmtk_attention_bitcn.meters.roles import Chooser
+from nilmtk_attention_bitcn.meters.sources import Source, sources_in
+from nilmtk_attention_bitcn.meters.sun import exported_kwh
 from nilmtk_attention_bitcn.meters.tabular import read_tabular
 
 HDF5 = (".h5", ".hdf5", ".hdf")
@@ -35,39 +42,53 @@ def read_meter(
     goes back to the file's own readings. It then answers exactly as the command does.
 
     Args:
-        path: CSV, Parquet or NILMTK HDF5.
+        path: a meter file, or the several files of one house.
         appliances: the columns to read, or for each appliance's name its column. All by default.
         period: seconds to average over. The file's own by default, and never less.
         hints: what the file leaves in doubt, such as `mains`, `unit` and `timezone`.
     """
-    paths = [
-        Path(each)
-        for each in (path if isinstance(path, Sequence) and not isinstance(path, str) else [path])
-    ]
-    house = read_house(paths, Hints(**hints), choosing(appliances))
-    return Origin.table(paths[0].name, house, period)
+    paths = [path] if isinstance(path, str | PathLike) else list(path)
+    house = read_house([*map(Path, paths)], Hints(**hints), choosing(appliances))
+    if appliances and not house.exports:
+        check_submeters(house)
+    return Origin.table(Path(paths[0]).name, house, period)
 
 
 def read_house(source: Any, hints: Hints, choose: Chooser) -> House:
-    """From a path, a list of the paths of one house, or an Arrow table."""
-    if isinstance(source, list):
-        if len(source) != 1:
-            raise InputError("Give one file.")
-        (source,) = source
-    read, name = read_tabular, ""
-    if isinstance(source, Path):
-        source, name = source.expanduser(), f"{source.name}: "
-        if not source.is_file():
-            raise FileNotFoundError(f"There is no file {source}.")
-        if source.suffix.lower() in (".xls", ".xlsx", ".ods", ".zip", ".json"):
-            raise InputError(f"{name}Save it as CSV or Parquet first.")
-        if source.suffix.lower() in HDF5:
-            from nilmtk_attention_bitcn.meters.hdf5 import read_hdf5 as read
+    """From a path, a list of the paths of one house, or an Arrow table.
+
+    Faults of the meters are gaps, and any generation has been added to the mains.
+    """
+    if not isinstance(source, Path | list | tuple):
+        return _finished(read_tabular([Source("", source)], hints, choose), hints)
+    given = [source] if isinstance(source, Path) else source
+    if not (paths := list(dict.fromkeys(Path(each).expanduser() for each in given))):
+        raise InputError("No file is given.")
+    if missing := [path for path in paths if not path.is_file()]:
+        raise FileNotFoundError(f"There is no file {missing[0]}.")
     try:
-        house = read(source, hints, choose)
+        return _finished(_read_files(paths, hints, choose), hints)
     except InputError as error:
-        raise InputError(f"{name}{error}") from error
-    return replace(house, start=_moment(hints.start, house), end=_moment(hints.end, house))
+        if len(paths) > 1:
+            raise
+        raise InputError(f"{paths[0].name}: {error}") from error
+
+
+def _read_files(paths: list[Path], hints: Hints, choose: Chooser) -> House:
+    if any(path.suffix.lower() in HDF5 for path in paths):
+        from nilmtk_attention_bitcn.meters.hdf5 import read_hdf5
+
+        if len(paths) > 1:
+            raise InputError("An HDF5 file holds whole houses, so give it alone.")
+        return read_hdf5(paths[0], hints, choose)
+    with TemporaryDirectory() as scratch:
+        return read_tabular(sources_in(paths, Path(scratch)), hints, choose)
+
+
+def _finished(house: House, hints: Hints) -> House:
+    house = replace(house, start=_moment(hints.start, house), end=_moment(hints.end, house))
+    house = without_faults(replace(house, exported_kwh=exported_kwh(house)))
+    return with_generation_added(house)
 
 
 def _moment(text: str | None, house: House) -> pd.Timestamp | None:

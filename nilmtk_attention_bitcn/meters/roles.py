@@ -1,4 +1,4 @@
-"""Which of a file's fields are the mains, solar export and appliances, and in what units."""
+"""Which of a file's fields are the mains, solar power and appliances, and in what units."""
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
@@ -16,32 +16,49 @@ Chooser = Callable[[Collection[str]], Mapping[str, str]]
 class Roles:
     mains: list[str]
     exports: list[str]
+    generation: list[str]
+    is_generation_guessed: bool
+    """From its name alone, so that the readings have yet to show whether the mains is net of it."""
     appliances: Mapping[str, str]
     fields: dict[str, Field]
-    """Only those that have a role."""
+    """Only those that have a role, the mains first."""
 
 
 def find_roles(fields: dict[str, Field], hints: Hints, choose: Chooser) -> Roles:
     if isinstance(hints.unit, Mapping):
         units = {names.find(name, list(fields)): unit for name, unit in hints.unit.items()}
         fields = _in_units(fields, units)
-    mains = [names.find(name, list(fields)) for name in hints.mains_names]
-    if len(set(mains)) < len(mains):
-        raise InputError(f"A column is given twice as the mains: {mains}.")
-    mains = mains or names.find_mains({name: each.unit for name, each in fields.items()})
+    mains, exports, generation = (
+        [names.find(name, list(fields)) for name in wanted]
+        for wanted in (hints.mains_names, hints.export_names, hints.generation_names)
+    )
+    if len({*(given := [*mains, *exports, *generation])}) < len(given):
+        raise InputError(f"A column is given twice: {given}.")
+    if not all(map(names.is_generation, mains)):
+        generation += filter(names.is_generation, mains)
+        mains = [name for name in mains if name not in generation]
+    free = {name: each for name, each in fields.items() if name not in given}
+    mains = mains or [name for name, each in free.items() if each.role == "mains"]
+    mains = mains or names.find_mains({name: each.unit for name, each in free.items()})
     if isinstance(hints.unit, str):
         # To correct the mains' unit says nothing of a column that names another.
         like_mains = {None, *(fields[name].unit for name in mains)} - {names.OTHER}
         alike = [name for name, each in fields.items() if each.unit in like_mains]
         fields = _in_units(fields, dict.fromkeys(alike, hints.unit))
 
-    others = [n for n, each in fields.items() if n not in mains and each.unit != names.OTHER]
-    exports = [] if hints.mains_names else list(filter(names.is_export, others))
-    appliances = choose([name for name in others if name not in exports])
-    for name in (*mains, *appliances.values()):
-        _check_unit(name, fields[name].unit)
-    used = {name: fields[name] for name in (*mains, *exports, *appliances.values())}
-    return Roles(mains, exports, appliances, used)
+    others = {n: fields[n].unit for n in free if n not in mains and fields[n].unit != names.OTHER}
+    exporting = {n: others[n] for n in others if fields[n].role == "export" or names.is_export(n)}
+    if not exports and (generation or not hints.mains_names):
+        exports = names.once_each(exporting)
+        others = {name: unit for name, unit in others.items() if name not in exporting}
+    likely = names.once_each({n: unit for n, unit in others.items() if names.is_generation(n)})
+    is_guessed = not generation and len(likely) == 1
+    generation = likely if is_guessed else generation
+    appliances = choose(list(others))
+    used = {name: fields[name] for name in (*mains, *exports, *generation, *appliances.values())}
+    for name, field in used.items():
+        _check_unit(name, field.unit)
+    return Roles(mains, exports, generation, is_guessed, appliances, used)
 
 
 def _in_units(fields: dict[str, Field], units: Mapping[str, str]) -> dict[str, Field]:

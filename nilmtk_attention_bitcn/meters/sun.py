@@ -26,23 +26,40 @@ def summed(house: House) -> pd.Series:
     return known(replace(house, appliances={}).table()["mains"])
 
 
-def exporting_times(house: House, mains: pd.Series) -> pd.DatetimeIndex:
+def is_import_of_solar_house(house: House, mains: pd.Series) -> bool:
+    """If so, it is 0 when the panels make more than is used."""
+    return _has_exported(house) or not _zeros_by_day(mains).empty
+
+
+def _exporting_times(house: House, mains: pd.Series) -> pd.DatetimeIndex:
     """When power went to the grid, or none if it hardly ever did."""
-    watts = mains.to_numpy()
-    if (is_negative := watts < EXPORTING).sum() > max(0.005 * len(watts), 1):
+    if (is_negative := mains.to_numpy() < EXPORTING).sum() > max(0.005 * len(mains), 1):
         return mains.index[is_negative]
-    if house.exports and house.exported_kwh > 0.01 * energy(house):
+    if _has_exported(house):
         exported = summed(replace(house, mains=house.exports)).abs()
         return exported.index[exported > min(-EXPORTING, exported.max() / 2)]
-    zeros = mains.index[watts <= 0]
-    is_often = len(zeros) > 0.05 * len(watts) and zeros.normalize().nunique() > 1
+    return _zeros_by_day(mains)
+
+
+def _has_exported(house: House) -> bool:
+    return bool(house.exports) and exported_kwh(house) > 0.01 * energy(house)
+
+
+def _zeros_by_day(mains: pd.Series) -> pd.DatetimeIndex:
+    """When it is 0, if that is often, on several days, and all but only in the daytime."""
+    zeros = mains.index[mains.to_numpy() <= 0]
+    is_often = len(zeros) > 0.05 * len(mains) and zeros.normalize().nunique() > 1
     is_by_day = is_often and ((zeros.hour >= 6) & (zeros.hour < 20)).mean() > 0.95
     return zeros if is_by_day else zeros[:0]
 
 
+def exported_kwh(house: House) -> float:
+    return sum(abs(energy(replace(house, mains=[each]))) for each in house.exports)
+
+
 def without_sunny_hours(house: House) -> House:
     """With gaps from before the first export of a day until after the last, month by month."""
-    exporting = exporting_times(house, summed(house))
+    exporting = _exporting_times(house, summed(house))
     if exporting.empty:
         return replace(house, exports=())
     angles = np.exp(2j * np.pi * _hours_after(exporting, 0) / 24)
@@ -52,8 +69,9 @@ def without_sunny_hours(house: House) -> House:
     if last - first > LONGEST_DAY:
         raise InputError(
             "Power goes to the grid by night as well as by day, so solar export does not explain "
-            "it: a battery does, or a clamp that is the wrong way round. Name a column of the "
-            "house's own use with `mains=COLUMN`, or of what it makes with `generation=COLUMN`."
+            "it: a battery does, or a clamp that is the wrong way round. Name the column of "
+            "what the house makes with `generation=COLUMN`. Or name that of its own use, or of "
+            "its import to estimate that alone, with `mains=COLUMN`."
         )
     spans = np.tile([first, last], (13, 1))
     for month in months.unique():
@@ -73,7 +91,7 @@ def without_sunny_hours(house: House) -> House:
             "used. Name the column of what the panels made with `generation=COLUMN`."
         )
     imported, below_zero = energy(house, least=0), energy(house, least=0) - energy(house)
-    exported = max(house.exported_kwh, below_zero)
+    exported = max(exported_kwh(house), below_zero)
     shown = f"{exported:,.2f} kWh exported" if exported else "the import is 0 by day"
     return replace(nights, exported_kwh=exported).noting(
         "solar",

@@ -1,138 +1,139 @@
-"""From CSV or Parquet to a `House`. A doubt is an error that names its option."""
+"""From tables of readings to a `House`. A doubt is an error that names its option."""
 
-from pathlib import Path
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
-import duckdb
 import pandas as pd
-import pyarrow.parquet
 
 from nilmtk_attention_bitcn.appliances import Name
 from nilmtk_attention_bitcn.data.channels import Channel
 from nilmtk_attention_bitcn.data.houses import House
-from nilmtk_attention_bitcn.data.series import kwh
 from nilmtk_attention_bitcn.errors import InputError
-from nilmtk_attention_bitcn.meters import names, numbers, zones
+from nilmtk_attention_bitcn.meters import joining, names
 from nilmtk_attention_bitcn.meters.hints import Hints
-from nilmtk_attention_bitcn.meters.layout import Field, find_fields, load
+from nilmtk_attention_bitcn.meters.legs import as_legs
 from nilmtk_attention_bitcn.meters.plausibility import check_is_watts
 from nilmtk_attention_bitcn.meters.roles import Chooser, Roles, find_roles
-from nilmtk_attention_bitcn.meters.sheet import Sheet, connect, is_parquet, open_sheet
-from nilmtk_attention_bitcn.meters.times import Clock, find_clock
-from nilmtk_attention_bitcn.meters.units import as_power
+from nilmtk_attention_bitcn.meters.sheet import connect
+from nilmtk_attention_bitcn.meters.sources import Source
+from nilmtk_attention_bitcn.meters.sun import EXPORTING
+from nilmtk_attention_bitcn.meters.tables import Table
+from nilmtk_attention_bitcn.meters.units import IDLE_PHASE, as_power, is_counter
 
-_LOGS_OF_CHANGES = (["last", "changed"], ["last", "updated"])
-
-
-def read_tabular(path: Path | pyarrow.Table, hints: Hints, choose: Chooser) -> House:
-    try:
-        with connect() as connection:
-            sheet = open_sheet(connection, path, hints.encoding)
-            return _read(sheet, find_clock(sheet, hints), _stored_zone(path), hints, choose)
-    except (duckdb.Error, OSError) as error:
-        if "nvalid unicode" in str(error):
-            raise InputError(
-                "It is not UTF-8 text. Save it as that, "
-                "or give `encoding='latin-1'` or `encoding='utf-16'`."
-            ) from error
-        cause = str(error).splitlines()[0]
-        if "quoted new lines" in cause:
-            cause = "A cell has a line break in it, or a quotation mark is never closed."
-        kind = "CSV" if isinstance(path, Path) and not is_parquet(path) else "Parquet"
-        raise InputError(f"It cannot be read as {kind}. {cause}") from error
+MOST_LISTED = 8
 
 
-def _read(
-    sheet: Sheet, clock: Clock, stored_zone: zones.Zone | None, hints: Hints, choose: Chooser
-) -> House:
-    fields = find_fields(sheet, clock)
-    roles = find_roles(fields, hints, choose)
-    loaded = load(sheet, clock, roles.fields, hints.decimal or _decimal(sheet, fields))
-    zone = zones.zone_named(hints.timezone) if hints.timezone else stored_zone or _zone(clock)
-    unplaced = _place_in_time(loaded, clock, zone, roles.mains[0])
-    readings = _as_readings(loaded, roles, clock, hints)
+def read_tabular(sources: Sequence[Source], hints: Hints, choose: Chooser) -> House:
+    with connect() as connection:
+        tables = joining.open_tables(connection, sources, hints)
+        roles = find_roles(joining.fields_of(tables), hints, choose)
+        loaded, untimed = joining.load(tables, roles.fields)
+    channels = _as_channels(loaded, roles, tables)
 
-    if not (legs := {name: readings[name] for name in roles.mains if name in readings}):
+    def of(wanted: Iterable[str]) -> dict[str, Channel]:
+        return {name: channels[name] for name in wanted if name in channels}
+
+    if not (legs := of(roles.mains)):
         raise InputError(f"There are no readings in {' or '.join(map(repr, roles.mains))}.")
     if unitless := [name for name in legs if not roles.fields[name].unit]:
-        largest = max((legs[name].watts for name in unitless), key=pd.Series.max)
+        largest = max((legs[name].watts for name in unitless), key=lambda w: max(w.max(), -w.min()))
         check_is_watts(largest, repr(unitless[0]))
-
-    empty = [f"{name} is empty" for name in roles.mains if name not in legs]
-    kinds = dict.fromkeys(each.kind for each in legs.values())
-    facts = {
-        "mains": "; ".join([" + ".join(legs), *empty]),
-        "unit": " and ".join(kinds) + (" (the file names no unit)" if unitless else ""),
-        "time": ", ".join(filter(None, [" + ".join(clock.columns), clock.spelling])),
-        "time zone": str(zone or "not stated, so times are as written"),
-    }
-    if unplaced:
-        facts["left out"] = f"{unplaced} rows of an hour that came twice, in no order"
+    if roles.is_generation_guessed:
+        roles = _with_generation_settled(roles, legs, of(roles.exports), hints)
     appliances: dict[Name, Channel] = {
-        name: readings[n] for name, n in roles.appliances.items() if n in readings
+        name: channels[column] for name, column in roles.appliances.items() if column in channels
     }
-    exports = [readings[name] for name in roles.exports if name in readings]
-    return House([*legs.values()], appliances, facts, sum(map(_kwh, exports)), exports=exports)
-
-
-def _decimal(sheet: Sheet, fields: dict[str, Field]) -> str:
-    """Columns that are not wanted may be the ones that show it."""
-    columns = dict.fromkeys(each.column for each in fields.values())
-    texts = [sheet.cells(name) for name in columns if sheet.type_of(name) == "VARCHAR"]
-    return numbers.find_decimal(pd.concat(texts)) if texts else "point"
-
-
-def _as_readings(
-    loaded: dict[str, pd.Series], roles: Roles, clock: Clock, hints: Hints
-) -> dict[str, Channel]:
-    """Of the fields that are not empty."""
-    is_log = names.words(clock.columns[0])[:2] in _LOGS_OF_CHANGES
-    is_log = is_log if hints.changes_only is None else hints.changes_only
-    end = max(each.index.max() for each in loaded.values()) if is_log else None
-    return {
-        name: as_power(
-            each,
-            roles.fields[name].unit or "W",
-            energy=hints.energy,
-            held_until=end,
-            is_mains=name in roles.mains,
-        )
-        for name, each in loaded.items()
-        if each.count()
-    }
-
-
-def _kwh(channel: Channel) -> float:
-    period = channel.period or 60
-    return kwh(float(House([channel]).table(period)["mains"].abs().sum()), period)
-
-
-def _stored_zone(path: Path | pyarrow.Table) -> zones.Zone | None:
-    """Parquet has instants, and beside them the zone that pandas showed them in."""
-    if isinstance(path, Path):
-        types = pyarrow.parquet.read_schema(path).types if is_parquet(path) else []
-    else:
-        types = path.schema.types
-    return next(
-        (pd.Timestamp(0, tz=each.tz).tz for each in types if getattr(each, "tz", None)), None
+    facts = _facts(sources, tables, roles, channels)
+    if untimed:
+        facts["left out"] = f"{untimed:,} rows whose time is missing, or came twice in no order"
+    return House(
+        as_legs(legs),
+        appliances,
+        facts,
+        exports=as_legs(of(roles.exports)),
+        generation=[*of(roles.generation).values()],
     )
 
 
-def _zone(clock: Clock) -> zones.Zone | None:
-    return zones.zone_in(" ".join(clock.columns)) or clock.zone
+def _as_channels(
+    loaded: dict[str, pd.Series], roles: Roles, tables: Sequence[Table]
+) -> dict[str, Channel]:
+    """Of the fields that are not empty."""
+    loaded = {name: each for name, each in loaded.items() if each.count()}
+    units = {name: roles.fields[name].unit or "W" for name in loaded}
+    # A quiet phase, or an inverter by night, is silent for hours. The busiest phase is not.
+    busiest = max(roles.mains, key=lambda name: len(loaded.get(name, ())))
+    most_held = dict.fromkeys(roles.mains, IDLE_PHASE) | {busiest: -math.inf}
+    has_counter = any(is_counter(loaded[name]) for name in loaded if units[name].endswith("h"))
+    channels, end = {}, None
+    for name, numbers in loaded.items():
+        table = next(each for each in tables if name in each.fields)
+        is_log = table.hints.changes_only
+        is_log = table.clock.logs_changes if is_log is None else is_log
+        end = end or (max(each.index.max() for each in loaded.values()) if is_log else None)
+        is_idle = has_counter and numbers.min() == numbers.max()
+        channel = as_power(
+            numbers,
+            units[name],
+            energy=table.hints.energy or ("counter" if is_idle else None),
+            held_until=end if is_log else None,
+            most_held=most_held.get(name, math.inf),
+            marks_ends=table.clock.marks_ends,
+        )
+        is_quiet = is_log and name != busiest and not units[name].endswith("h")
+        channels[name] = replace(channel, period=None, periods=()) if is_quiet else channel
+    return channels
 
 
-def _place_in_time(
-    loaded: dict[str, pd.Series], clock: Clock, zone: zones.Zone | None, mains: str
-) -> int:
-    """Put each field's times in the zone, and count the mains' rows that could not be."""
-    rows = len(loaded[mains])
-    written_in = zones.zone_in(" ".join(clock.columns)) or zone
-    for name, each in loaded.items():
-        if clock.zone:
-            each.index = each.index.tz_localize("UTC").tz_convert(zone)
-        elif written_in:
-            each.index = zones.localized(each.index, written_in).tz_convert(zone)
-            loaded[name] = each[each.index.notna()] if each.index.hasnans else each
-        elif name == mains:
-            zones.check_clocks_never_go_back(each.index)
-    return rows - len(loaded[mains])
+def _with_generation_settled(
+    roles: Roles, legs: Mapping[str, Channel], exports: Mapping[str, Channel], hints: Hints
+) -> Roles:
+    """A column that is named like solar power is added only to a mains that is net of it."""
+    (name,) = roles.generation
+    is_signed = any((leg.watts < EXPORTING).mean() > 0.005 for leg in legs.values())
+    is_own_use = any(map(names.is_own_use, legs))
+    is_grid = any(map(names.is_grid, legs)) or (exports and not is_own_use)
+    if is_signed or (is_grid and not hints.mains_names):
+        appliances = {each: column for each, column in roles.appliances.items() if column != name}
+        return replace(roles, appliances=appliances)
+    if hints.mains_names or (is_own_use and not exports):
+        return replace(roles, generation=[])
+    raise InputError(
+        f"{name!r} is named like solar power. If the mains is what comes from the grid, give "
+        f"`generation={name!r}`. If it is what the house uses, name it: "
+        + " ".join(f"`mains={leg!r}`" for leg in legs)
+        + "."
+    )
+
+
+def _facts(
+    sources: Sequence[Source], tables: Sequence[Table], roles: Roles, read: Mapping[str, Channel]
+) -> dict[str, str]:
+    legs = [name for name in roles.mains if name in read]
+    empty = [f"{name} is empty" for name in roles.mains if name not in legs]
+    kinds = dict.fromkeys(read[name].kind for name in legs)
+    has_units = all(roles.fields[name].unit for name in legs)
+    used = {*roles.mains, *roles.exports, *roles.generation, *roles.appliances.values()}
+    used_files = [table.source.name for table in tables if used & {*table.fields}]
+    unused = [name for name in joining.fields_of(tables) if name not in used]
+    unused += [each.name for each in sources if each.name not in used_files]
+    clock = tables[0].clock
+    facts = {
+        "files": _listed(used_files) if len(sources) > 1 else "",
+        "layout": _listed([table.layout for table in tables if table.layout]),
+        "mains": "; ".join([" + ".join(legs), *empty]),
+        "export": " + ".join(roles.exports),
+        "generation": " + ".join(roles.generation),
+        "unit": " and ".join(kinds) + ("" if has_units else " (the file names no unit)"),
+        "time": ", ".join(filter(None, [" + ".join(clock.columns), clock.spelling])),
+        "time zone": str(tables[0].zone or "not stated, so times are as written"),
+        "not used": _listed(unused),
+    }
+    return {subject: fact for subject, fact in facts.items() if fact}
+
+
+def _listed(items: Sequence[str]) -> str:
+    items = list(dict.fromkeys(items))
+    more = f" and {len(items) - MOST_LISTED:,} more" if len(items) > MOST_LISTED else ""
+    return ", ".join(items[:MOST_LISTED]) + more

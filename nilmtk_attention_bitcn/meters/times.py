@@ -10,6 +10,7 @@ from nilmtk_attention_bitcn.errors import InputError
 from nilmtk_attention_bitcn.meters import names
 from nilmtk_attention_bitcn.meters.hints import Hints
 from nilmtk_attention_bitcn.meters.sheet import Sheet, literal
+from nilmtk_attention_bitcn.meters.zones import zone_named
 
 _DATES = {
     "year first": r"\d{4}[-/.]\d\d?[-/.]\d\d?",
@@ -49,6 +50,16 @@ class Clock:
     """If the times are instants, the zone that they are written in. None for a wall clock's."""
     spelling: str = ""
 
+    @property
+    def logs_changes(self) -> bool:
+        """As Home Assistant does, which has a row only where a value changes."""
+        return names.words(self.columns[0])[:2] in (["last", "changed"], ["last", "updated"])
+
+    @property
+    def marks_ends(self) -> bool:
+        """Of the intervals, where most files have their starts."""
+        return bool({"end", "ending", "until"}.intersection(names.words(self.columns[-1])))
+
 
 def time_columns(sheet: Sheet) -> list[str]:
     """All that hold dates or times of day, and so no readings."""
@@ -69,6 +80,7 @@ def find_clock(sheet: Sheet, hints: Hints) -> Clock:
         if clock := _numeric_clock(sheet, name, is_named=bool(hints.time)):
             return clock
     if whole:
+        whole.sort(key=lambda name: "end" in names.words(name))
         return _written_clock(sheet, (whole[0],), hints)
     dates = [name for name in sheet.columns if _mostly(sheet, name, _DATE)]
     times = [name for name in sheet.columns if _mostly(sheet, name, _CLOCK)]
@@ -78,6 +90,10 @@ def find_clock(sheet: Sheet, hints: Hints) -> Clock:
             "Name the column with `time=COLUMN`."
         )
     return _written_clock(sheet, (dates[0], *times[:1]), hints)
+
+
+def is_named_like_time(name: str) -> bool:
+    return bool(_TIME_WORDS.intersection(names.words(name)))
 
 
 def unix_scale(number: float) -> int | None:
@@ -92,7 +108,7 @@ def _mostly(sheet: Sheet, name: str, pattern: str) -> bool:
 
 def _numeric_clock(sheet: Sheet, name: str, *, is_named: bool = False) -> Clock | None:
     """Unix time, or a spreadsheet's count of days."""
-    is_named = is_named or bool(_TIME_WORDS.intersection(names.words(name)))
+    is_named = is_named or is_named_like_time(name)
     is_first = name == next(iter(sheet.columns))
     if not (is_named or is_first) or not _mostly(sheet, name, r"[\d.,eE+]+$"):
         return None
@@ -111,7 +127,8 @@ def _numeric_clock(sheet: Sheet, name: str, *, is_named: bool = False) -> Clock 
 
 def _written_clock(sheet: Sheet, columns: tuple[str, ...], hints: Hints) -> Clock:
     text = " || ' ' || ".join(map(sheet.text, columns))
-    zone = _written_zone(sheet.cells(columns[-1]))
+    cells, seasons = sheet.cells(columns[-1]), _seasons(hints.timezone)
+    zone = _written_zone(cells.replace(seasons, regex=True) if seasons else cells)
     if len(columns) == 1 and sheet.type_of(columns[0]).startswith(("TIMESTAMP", "DATE")):
         return Clock(columns, text, f"epoch_us({sheet.columns[columns[0]]}::TIMESTAMP)", zone)
     kind = next(
@@ -123,7 +140,7 @@ def _written_clock(sheet: Sheet, columns: tuple[str, ...], hints: Hints) -> Cloc
         dates = [*(date.replace("Y", "y") for date in dates), *dates]
     formats = [date + clock + "%z" * bool(zone) for date in dates for clock in _CLOCKS]
     tidy = text
-    for pattern, replacement in _TIDYING.items():
+    for pattern, replacement in (seasons | _TIDYING).items():
         tidy = f"regexp_replace({tidy}, {literal(pattern)}, {literal(replacement)})"
     time = f"epoch_us(try_strptime(trim({tidy}), {formats}))"
     if kind == "year first":  # DuckDB's own reading of ISO is ten times faster.
@@ -132,6 +149,12 @@ def _written_clock(sheet: Sheet, columns: tuple[str, ...], hints: Hints) -> Cloc
         time = f"coalesce(CASE WHEN regexp_full_match({text}, '{iso}') THEN {cast} END, {time})"
     spelling = {"dmy": "day first", "mdy": "month first"}.get(order, "")
     return Clock(columns, text, time, zone, spelling)
+
+
+def _seasons(zone: str | None) -> dict[str, str]:
+    """From the zone's own abbreviations at the end of a time, such as BST, to their offsets."""
+    days = [pd.Timestamp(2024, month, 1, tz=zone_named(zone)) for month in (1, 7)] if zone else []
+    return {rf"\s+{day:%Z}$": f"{day:%z}" for day in days if f"{day:%Z}".isalpha()}
 
 
 def _written_zone(cells: pd.Series) -> tzinfo | None:

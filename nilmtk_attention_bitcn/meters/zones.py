@@ -39,6 +39,11 @@ def zone_in(header: str) -> Zone | None:
     return None
 
 
+def has_all(zone: Zone, wall: pd.DatetimeIndex) -> bool:
+    """Whether none of these times was skipped there."""
+    return not wall.tz_localize(zone, np.ones(len(wall), bool), nonexistent="NaT").hasnans
+
+
 def localized(wall: pd.DatetimeIndex, zone: Zone) -> pd.DatetimeIndex:
     """The order of the rows tells apart the two hours that share a name. NaT where it cannot."""
     times = wall.tz_localize(zone, ambiguous="NaT", nonexistent="NaT")
@@ -73,21 +78,43 @@ def _is_second_pass(wall: np.ndarray) -> np.ndarray | None:
     return steps == 0 if (steps >= 0).all() else None
 
 
-def check_clocks_never_go_back(wall: pd.DatetimeIndex) -> None:
-    """Without a zone, the hour that comes twice would be averaged into one."""
-    hours, rows = np.unique(wall.to_numpy()[_at_night(wall)].astype("M8[h]"), return_counts=True)
-    count = dict(zip(hours, rows, strict=True))
-    for hour in hours:
-        around = [count.get(hour + step * HOUR, 0) for step in (-1, 1)]
-        if all(1.7 * each < count[hour] < 2.3 * each for each in around):
+def check_wall_clock(readings: pd.Series, *, has_zone: bool) -> None:
+    """Refuse times that give two hours one name, as the two would be averaged into one."""
+    wall = readings.index
+    is_sorted = bool((wall.asi8[1:] > wall.asi8[:-1]).all())
+    if not is_sorted:
+        _check_is_not_twelve_hours(wall)
+        wall = wall[~pd.DataFrame({"time": wall.asi8, "value": readings.array}).duplicated()]
+    if has_zone:
+        return
+    times = wall.to_numpy() if is_sorted else np.sort(wall.to_numpy())
+    hours = np.arange(times[0].astype("M8[h]"), times[-1].astype("M8[h]") + 2 * HOUR)
+    rows = np.diff(np.searchsorted(times, hours))
+    before, own, after = rows[:-2], rows[1:-1], rows[2:]
+    is_double = (1.7 * np.maximum(before, after) < own) & (own < 2.3 * np.minimum(before, after))
+    for hour in pd.DatetimeIndex(hours[1:-2][is_double]):
+        if (hour.hour >= 22 or hour.hour < 5) and _comes_twice(wall, hour):
             raise InputError(
-                f"The hour from {pd.Timestamp(hour)} comes twice, as when the clocks go back. "
+                f"The hour from {hour} comes twice, as when the clocks go back. "
                 "Name the zone, as in `timezone='Europe/London'`."
             )
 
 
-def _at_night(wall: pd.DatetimeIndex) -> np.ndarray:
-    """From Saturday at 22:00 to Sunday at 05:00, which is when clocks change."""
-    in_week = wall.asi8 // (3600 * 10**9)
-    in_week %= 7 * 24  # 1970 began on a Thursday.
-    return (in_week >= 70) & (in_week < 77)
+def _comes_twice(wall: pd.DatetimeIndex, hour: pd.Timestamp) -> bool:
+    """A log of changes can be twice as busy for an hour, but only by chance on the usual night."""
+    steps = np.diff(wall[(wall >= hour) & (wall < hour + HOUR)].asi8)
+    is_in_order = (steps > 0).all() or (steps < 0).all()
+    return not is_in_order or (hour + 2 * HOUR).day_name() == "Sunday"
+
+
+def _check_is_not_twelve_hours(wall: pd.DatetimeIndex) -> None:
+    hours = wall.hour.to_numpy()
+    if hours.min() < 1 or hours.max() != 12:
+        return
+    is_same_day = np.diff(wall.normalize().asi8) == 0
+    wraps = ((hours[:-1] == 12) & (hours[1:] == 1) & is_same_day).any()
+    if wraps or (hours.min() == 1 and wall.duplicated().mean() > 0.2):
+        raise InputError(
+            "Its hours go from 1 to 12 with no AM or PM, so morning and evening are mixed. "
+            "Save it with a 24-hour clock."
+        )
