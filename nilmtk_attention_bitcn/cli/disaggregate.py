@@ -72,7 +72,7 @@ def _fleet(given: Namespace) -> None:
     from nilmtk_attention_bitcn.household.fleet import disaggregate_fleet
     from nilmtk_attention_bitcn.household.fleet_results import DAILY, ESTIMATES, Results
 
-    with Results(given.out).stale_on_failure():
+    with Results(given.out.expanduser()).stale_on_failure():
         hints = asdict(hints_in(given))
     where = {"meter_column": given.meter_column, "scheduler": given.scheduler}
     ends = disaggregate_fleet(given.files[0], given.out, given.model, **where, **hints)

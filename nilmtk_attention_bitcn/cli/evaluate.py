@@ -16,14 +16,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(given: Namespace) -> None:
     from nilmtk_attention_bitcn.engine.model import model_for
+    from nilmtk_attention_bitcn.engine.presets import PERIODS
     from nilmtk_attention_bitcn.household.breakdown import aligned, how_it_was_read
     from nilmtk_attention_bitcn.household.evaluation import scores
+    from nilmtk_attention_bitcn.meters.plausibility import household_use
     from nilmtk_attention_bitcn.meters.reader import choosing, choosing_known, read_house
 
     named = arguments.appliances_in(given)
-    choose = choosing(named) if named else choosing_known(model_for(given.model, None).columns)
+    models = [given.model] if given.model else PERIODS  # The readings have yet to choose.
+    known = [name for each in models for name in model_for(each, None).columns]
+    choose = choosing(named) if named else choosing_known(known)
     for file in given.files:
-        house = read_house(file, arguments.hints_in(given), choose)
+        house = household_use(read_house(file, arguments.hints_in(given), choose))
         print(how_it_was_read(house), flush=True)
         table = scores(house, model := model_for(given.model, house.period))
         header = ["", "MAE, W", "always off", "F1", "daily SAE", "true kWh", "estimated", "rows"]

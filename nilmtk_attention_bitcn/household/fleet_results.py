@@ -18,6 +18,8 @@ from nilmtk_attention_bitcn.household.shares import UNNAMED
 from nilmtk_attention_bitcn.household.writing import as_arrow
 
 ESTIMATES, DAILY, PART, STALE = "estimates", "daily_kwh.parquet", "part.parquet", "_stale.txt"
+GUIDE = "meter=!"
+"""The folder of a meter with no rows. It sorts first, and no quoted name is like it."""
 FINGERPRINT = "fingerprint 2"
 """Its key in a meter's record. With a new number, what earlier releases wrote is made again."""
 
@@ -87,21 +89,22 @@ class Results:
         self._guide_readers(schemas)
 
     def _guide_readers(self, schemas: dict[str, Any]) -> None:
-        """Add an empty meter with no name, where readers of the data set would go wrong without.
+        """Add a meter with no rows, where readers of the data set would go wrong without.
 
         They take the columns of the first file for those of all. And they take names for numbers,
         and so 007 for 7, unless one is no number.
         """
         fields = {field.name: field for schema in schemas.values() for field in schema}
         are_numbers = all(re.fullmatch(r"[-+]?\d+|0[xX][\da-fA-F]+", each) for each in schemas)
+        guide = self.folder / ESTIMATES / GUIDE / PART
         if schemas and (are_numbers or any(len(each) < len(fields) for each in schemas.values())):
-            with replacing(self._part("")) as draft:
+            with replacing(guide) as draft:
                 pyarrow.parquet.write_table(pyarrow.schema(fields.values()).empty_table(), draft)
         else:
-            self._part("").unlink(missing_ok=True)
+            guide.unlink(missing_ok=True)
 
     def _meters(self) -> list[str]:
-        parts = (self.folder / ESTIMATES).glob(f"meter=?*/{PART}")
+        parts = (self.folder / ESTIMATES).glob(f"meter=[!!]*/{PART}")
         return sorted(unquote(part.parent.name.removeprefix("meter=")) for part in parts)
 
     def _part(self, meter: str) -> Path:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from nilmtk_attention_bitcn.data.channels import OTHER_PERIOD
 from nilmtk_attention_bitcn.data.series import MAX_WATTS, is_coarser, sample_period
 from nilmtk_attention_bitcn.engine.model import Model, model_for
 from nilmtk_attention_bitcn.engine.streaming import Row, SlotStream
@@ -54,6 +55,7 @@ class Stream:
         self._slots: SlotStream | None = None
         self._waiting: list[Reading] = []
         self._sample: list[Reading] = []
+        self._latest, self._slow_steps = timedelta(), 0
         self._checks_due = [ENOUGH_READINGS, CHECKED_READINGS]
         self._zone: tzinfo | None = None
 
@@ -91,8 +93,7 @@ class Stream:
     def leave_out(self, what: str) -> list[Estimate]:
         """Count a reading that is not used, and warn of `what` it was."""
         self.left_out += 1
-        # Without a registry, which would remember every message.
-        warnings.warn_explicit(f"Left out {what}", UserWarning, __file__, 0)
+        _warn(f"Left out {what}")
         return []
 
     def _take(self, readings: list[Reading]) -> list[Row]:
@@ -102,7 +103,8 @@ class Stream:
             if watts > 0 and len(self._sample) < CHECKED_READINGS:  # 0 W says nothing of a unit.
                 self._sample.append((time, watts))
             if self._slots:
-                rows += self._slots.push(time, watts)
+                is_too_slow = self._is_too_slow(time, self._slots.period)
+                rows += self._slots.push(time, math.nan if is_too_slow else watts)
                 continue
             step = (time - self._waiting[-1][0]).total_seconds() if self._waiting else math.inf
             self._waiting.append((time, watts))
@@ -116,8 +118,16 @@ class Stream:
         was_seen = self._daylight.was_seen
         self._daylight.see(time, watts)
         if self._daylight.was_seen and not was_seen:
-            warnings.warn(SOLAR, stacklevel=1)
+            _warn(SOLAR)
         return math.nan if self._daylight.touches(time) else watts
+
+    def _is_too_slow(self, time: timedelta, period: float) -> bool:
+        """Whether the logger has slowed down so far that the model would only see repeats."""
+        is_slow = (time - self._latest).total_seconds() > OTHER_PERIOD * period
+        self._latest, self._slow_steps = time, self._slow_steps + 1 if is_slow else 0
+        if self._slow_steps == ENOUGH_READINGS:
+            _warn(f"The readings up to {self._time(time)} are too coarse, and more will be a gap.")
+        return self._slow_steps >= ENOUGH_READINGS
 
     def _period(self) -> float | None:
         return sample_period(_series(self._waiting).index)
@@ -148,6 +158,11 @@ class Stream:
     def _time(self, since: timedelta) -> datetime:
         time = _EPOCH + since
         return time.astimezone(self._zone) if self._zone else time.replace(tzinfo=None)
+
+
+def _warn(message: str) -> None:
+    # Without a registry, which would remember every message.
+    warnings.warn_explicit(message, UserWarning, __file__, 0)
 
 
 def _series(readings: list[Reading]) -> pd.Series:

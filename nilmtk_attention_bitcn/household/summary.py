@@ -97,8 +97,8 @@ def _sureness(breakdown: Breakdown, name: str) -> str:
         metered = sum(kwh(float(part.table["mains"].sum()), part.period) for part in found)
         low, high = (min(sum(ends), metered) for ends in zip(*ranges, strict=True))
         return f"likely {low:,.2f} to {high:,.2f} kWh{where}"
-    if (error := _errors(found[0], name).get("energy_error")) is not None:
-        return f"an estimate, typically {error:.0%} off{where}"
+    if errors := _errors(found[0], name):
+        return f"an estimate, typically {errors['energy_error']:.0%} off{where}"
     return f"an estimate{where}"
 
 
@@ -115,8 +115,11 @@ def _of_the_model(part: Part) -> list[str]:
 
 
 def _errors(part: Part, name: str) -> Mapping[str, Any]:
+    """Those on a pretrained model's card, or none unless all that is said of them is there."""
     card = part.model.card if part.model else None
-    return (card or {}).get("errors", {}).get(name) or {}
+    errors = (card or {}).get("errors", {}).get(name) or {}
+    is_whole = None not in map(errors.get, ("houses", "mae", "always_off_mae", "energy_error"))
+    return errors if is_whole else {}
 
 
 def _in_words(name: str, errors: Mapping[str, Any]) -> str:

@@ -122,7 +122,7 @@ def test_one_long_csv_whose_meters_are_numbers(command, cluster, days, tmp_path,
 
 def test_meters_of_every_period_share_one_data_set_and_mark_part_days(cluster, home, tmp_path):
     fine = home["mains"].resample("60s").mean().ffill()["2024-03-04 06:00":"2024-03-05"]
-    meters = {"coarse": fine.resample("h").mean(), "fine": fine}
+    meters = {"(coarse)": fine.resample("h").mean(), "fine": fine}
     file, out = long_csv(tmp_path / "long.csv", meters), tmp_path / "out"
     assert not disaggregate_fleet(file, out, scheduler=cluster[0]).failed
     assert pd.read_parquet(out / "estimates").query("meter == 'fine'")["kettle"].max() > 1000

@@ -99,6 +99,16 @@ def test_a_clock_that_is_set_back_starts_again(stream):
     assert table(output)[20:].equals(table(stream(LINES)[0]))
 
 
+def test_a_logger_that_slows_down_leaves_a_gap(stream):
+    slow = [b"%d,300" % (START + 3600 + 180 * n) for n in range(40)]
+    again = [b"%d,300" % (START + 3 * 3600 + 60 * n) for n in range(10)]
+    with pytest.warns(UserWarning, match="too coarse"):
+        output, failure = stream(LINES + slow + again, "--model", "british-60s")
+    assert failure is None
+    assert table(output)[100:180].isna().all(axis=None)
+    assert table(output)[181:].notna().sum()["kettle"] == 9
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_flushes_what_was_waiting(stream, stop):
     command = [sys.executable, "-c", "from nilmtk_attention_bitcn.cli.main import main; main()"]
