@@ -13,12 +13,9 @@ from nilmtk_attention_bitcn.errors import InputError
 from nilmtk_attention_bitcn.files import PathName, check_destination, write
 from nilmtk_attention_bitcn.household.breakdown import Breakdown, describe
 from nilmtk_attention_bitcn.household.page import PAGES, page
-from nilmtk_attention_bitcn.household.parts import Part
+from nilmtk_attention_bitcn.household.parts import COARSEST, Part
 from nilmtk_attention_bitcn.household.prices import Price, price_bands
 from nilmtk_attention_bitcn.meters.plausibility import check_house, household_use
-
-COARSEST = 3600
-"""Seconds. Readings that are further apart show neither the always-on load nor a day's shape."""
 
 
 def disaggregate(

@@ -18,9 +18,10 @@ from nilmtk_attention_bitcn.errors import InputError
 from nilmtk_attention_bitcn.meters import names
 from nilmtk_attention_bitcn.meters.reader import HDF5
 from nilmtk_attention_bitcn.meters.sheet import connect, is_parquet, literal, open_sheet
+from nilmtk_attention_bitcn.meters.sources import WORKBOOKS
 
 TEXT = (".csv", ".tsv", ".txt")
-SUFFIXES = (*TEXT, ".parquet", ".pq", *HDF5)
+SUFFIXES = (*TEXT, ".parquet", ".pq", ".dat", ".xml", ".zip", *WORKBOOKS, *HDF5)
 
 
 class Folder:

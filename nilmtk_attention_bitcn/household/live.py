@@ -15,6 +15,7 @@ from nilmtk_attention_bitcn.engine.streaming import Row, SlotStream
 from nilmtk_attention_bitcn.files import PathName
 from nilmtk_attention_bitcn.household.live_solar import Daylight, Inverter
 from nilmtk_attention_bitcn.household.timeline import Reading, Timeline
+from nilmtk_attention_bitcn.meters.faults import IMPOSSIBLE_WATTS
 from nilmtk_attention_bitcn.meters.plausibility import check_suits_model
 
 ENOUGH_READINGS = 12
@@ -74,7 +75,7 @@ class Stream:
                 it, the times of day at which power has gone to the grid are gaps.
         """
         since = (time if time.tzinfo else time.replace(tzinfo=UTC)) - _EPOCH
-        if abs(watts) > MAX_WATTS or abs(generation or 0) > MAX_WATTS:
+        if self._is_impossible(watts) or self._is_impossible(generation or 0):
             return self.leave_out(f"the watts at {time}: they are impossibly large.")
         use = watts if generation is None else self._inverter.use(since, watts, generation)
         if math.isnan(watts):
@@ -95,6 +96,13 @@ class Stream:
         self.left_out += 1
         _warn(f"Left out {what}")
         return []
+
+    def _is_impossible(self, watts: float) -> bool:
+        """A factory, or a wrong unit, is as high all the time, and has no spikes."""
+        if not abs(watts) > IMPOSSIBLE_WATTS:
+            return False
+        usual = np.median([each for _, each in self._sample] or [MAX_WATTS])
+        return abs(watts) > min(20 * usual, MAX_WATTS)
 
     def _take(self, readings: list[Reading]) -> list[Row]:
         rows = []

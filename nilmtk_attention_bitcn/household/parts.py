@@ -23,6 +23,8 @@ COARSE = 300
 """Seconds. From this period on, the readings show a day's energy but not an appliance's runs."""
 LEAST_LARGE_RUN = 0.05
 """In kWh. A smaller run of a large load is mostly the edge of an appliance's, and is not listed."""
+COARSEST = 3600
+"""Seconds. Readings that are further apart show neither the always-on load nor a day's shape."""
 HALF_HOUR, DAY = 1800, 86_400
 
 
@@ -57,6 +59,9 @@ class Part:
         is_found = np.array([each.found for each in self.verdicts.values()], bool)
         watts, days = known.to_numpy(), _on_the_clock(known.index) // DAY
         shares = shares_of(watts[:, 0], watts[:, 1:] * is_found, days)
+        if series.is_coarser(self.period, COARSEST):  # All that has no name is then the rest.
+            shares[:, -1] += shares[:, -3] + shares[:, -2]
+            shares[:, -3:-1] = 0
         return pd.DataFrame(shares, known.index, [*self.verdicts, *UNNAMED])
 
     def by_half_hour(self) -> pd.DataFrame:

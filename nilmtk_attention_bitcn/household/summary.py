@@ -30,7 +30,10 @@ def figures(breakdown: Breakdown) -> list[Figure]:
         REST: "what is left",
     }
     words = {name: unnamed.get(name) or _sureness(breakdown, name) for name in totals.index}
-    return [Figure(name, totals[name], said != NOT_FOUND, said) for name, said in words.items()]
+    return [
+        Figure(name, totals[name], not said.startswith(NOT_FOUND), said)
+        for name, said in words.items()
+    ]
 
 
 def coverage(breakdown: Breakdown) -> str:
@@ -89,9 +92,9 @@ def _average_day(breakdown: Breakdown) -> str:
 
 def _sureness(breakdown: Breakdown, name: str) -> str:
     parts = [part for part in breakdown.parts if name in part.verdicts]
+    where = "" if len(parts) == len(breakdown.parts) else "; sought in only part of the time"
     if not (found := [part for part in parts if part.verdicts[name].found]):
-        return NOT_FOUND
-    where = "" if len(parts) == len(breakdown.parts) else "; not sought in all of the time"
+        return NOT_FOUND + where
     ranges = [own for part in found if (own := part.verdicts[name].range_kwh)]
     if len(ranges) == len(found):
         metered = sum(kwh(float(part.table["mains"].sum()), part.period) for part in found)
@@ -103,7 +106,7 @@ def _sureness(breakdown: Breakdown, name: str) -> str:
 
 
 def _of_the_model(part: Part) -> list[str]:
-    every = f"Readings every {_duration(part.read_every / 3600)}"
+    every = f"Readings every {_duration(part.read_every / 3600).removeprefix('1 ')}"
     if not part.model:
         return [f"{every} are too far apart for the model to name appliances."]
     said = []

@@ -4,14 +4,16 @@ import csv
 import math
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 from nilmtk_attention_bitcn.errors import InputError
 from nilmtk_attention_bitcn.meters import names, zones
-from nilmtk_attention_bitcn.meters.hints import Hints, unit_named
+from nilmtk_attention_bitcn.meters.hints import Hints
+from nilmtk_attention_bitcn.meters.layout import Field
+from nilmtk_attention_bitcn.meters.roles import find_roles
 from nilmtk_attention_bitcn.meters.times import unix_scale
 
 LONGEST_LINE = 65_536
@@ -81,22 +83,18 @@ class _Layout:
         if {"entity_id", "state"} <= {*header}:
             raise InputError("A stream is one meter's readings. For a history, use disaggregate.")
         time = names.find(hints.time, header) if hints.time else header[0]
-        units = {name: names.unit_in(name) for name in header if name != time}
-        panels = [names.find(name, list(units)) for name in hints.generation_names]
-        others = {name: unit for name, unit in units.items() if name not in panels}
-        mains = [names.find(name, list(others)) for name in hints.mains_names]
-        mains = mains or names.find_mains(others)
-        # An export counter says nothing of the power, and a mains that was named needs no export.
-        exports = [
-            name
-            for name, unit in others.items()
-            if names.is_export(name) and name not in mains and _is_power(name, unit)
-            if panels or not hints.mains_names
-        ]
+        fields = {name: Field(name, names.unit_in(name)) for name in header if name != time}
+        roles = find_roles(fields, hints, lambda _: {})
+        # A counter of export says nothing of the power.
+        exports = [name for name in roles.exports if _is_power(roles.fields[name])]
+        panels = roles.generation
+        if roles.is_generation_guessed:  # Names must do, as the readings are yet to come.
+            is_net = exports or all(map(names.is_grid, roles.mains))
+            panels = [name for name in panels if is_net and _is_power(roles.fields[name])]
         self._time = header.index(time)
         self._mains, self._exports, self._panels = (
-            {header.index(name): _scale(name, hints, units[name]) for name in role}
-            for role in (mains, exports, panels)
+            {header.index(name): _scale(roles.fields[name]) for name in role}
+            for role in (roles.mains, exports, panels)
         )
         self._last_used = max(self._time, *self._mains, *self._exports, *self._panels)
         zone = zones.zone_named(hints.timezone) if hints.timezone else zones.zone_in(time)
@@ -116,7 +114,7 @@ class _Layout:
         )
         if not (time := _as_time(row[self._time])):
             raise InputError(f"{row[self._time]!r} is no ISO or Unix time in 1980 to 2099.")
-        net = mains if math.isnan(exported) else mains - abs(exported)
+        net = mains if mains < 0 or math.isnan(exported) else mains - abs(exported)
         return self._in_zone(time), net, abs(made) if self._panels else None
 
     def _cells(self, line: str) -> list[str]:
@@ -142,18 +140,14 @@ def _as_time(text: str) -> datetime | None:
     return None
 
 
-def _scale(name: str, hints: Hints, named_unit: str | None) -> float:
-    given = hints.unit
-    if isinstance(given, Mapping):
-        given = next((unit for each, unit in given.items() if names.matches(each, [name])), None)
-    unit = unit_named(given) if given else named_unit
-    if not _is_power(name, unit):
-        raise InputError(f"A stream takes power, in W or kW, which {name!r} is not.")
-    return 1000 if unit == "kW" else 1
+def _scale(field: Field) -> float:
+    if not _is_power(field):
+        raise InputError(f"A stream takes power, in W or kW, which {field.column!r} is not.")
+    return 1000 if field.unit == "kW" else 1
 
 
-def _is_power(name: str, unit: str | None) -> bool:
-    return unit in (None, "W", "kW") and not names.is_energy(name, unit)
+def _is_power(field: Field) -> bool:
+    return field.unit in (None, "W", "kW")
 
 
 def _number(cell: str) -> float:

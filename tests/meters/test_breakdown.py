@@ -77,7 +77,14 @@ def test_each_part_gets_the_model_that_suits_it(unbroken, model):
     by_day = unbroken.resample("D").sum() / 60_000
     assert list(result.daily_kwh()["mains"]) == pytest.approx(list(by_day), rel=1e-5)
     assert result.facts["gaps"] == "none"
-    assert re.search("kettle .* not sought in all of the time", summary(result))
+    assert re.search("kettle .* sought in only part of the time", summary(result))
+
+
+def test_daily_readings_among_finer_ones_count_but_are_not_split(unbroken):
+    days = pd.Series(300.0 + np.arange(9) % 2, pd.date_range("2024-02-24", periods=9, tz="UTC"))
+    daily = break_down(House.of(pd.concat([days, unbroken])), None).daily_kwh()
+    assert list(daily["unexplained rest"][:9]) == pytest.approx(list(days * 0.024))
+    assert (daily["always on"][9:] > 1).all()
 
 
 def test_each_figure_says_how_sure_it_is(unbroken, monkeypatch):

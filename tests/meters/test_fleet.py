@@ -120,6 +120,15 @@ def test_one_long_csv_whose_meters_are_numbers(command, cluster, days, tmp_path,
     assert "2 unchanged" in command("disaggregate", file, "--out", tmp_path / "out")
 
 
+def test_a_folder_may_hold_any_kind_of_meter_file(cluster, days, tmp_path):
+    mains, folder = days["mains"][:2000], tmp_path / "meters"
+    folder.mkdir()
+    mains.to_csv(folder / "zipped.zip", compression={"method": "zip", "archive_name": "a.csv"})
+    mains.set_axis(mains.index.asi8 // 10**9).to_csv(folder / "raw.dat", sep=" ", header=False)
+    outcome = disaggregate_fleet(folder, tmp_path / "out", scheduler=cluster[0])
+    assert sorted(outcome.done) == ["raw", "zipped"]
+
+
 def test_meters_of_every_period_share_one_data_set_and_mark_part_days(cluster, home, tmp_path):
     fine = home["mains"].resample("60s").mean().ffill()["2024-03-04 06:00":"2024-03-05"]
     meters = {"(coarse)": fine.resample("h").mean(), "fine": fine}

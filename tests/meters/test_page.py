@@ -35,7 +35,7 @@ def browser():
 @pytest.fixture
 def visit(browser):
     """Opens a page offline. It must ask for nothing but itself, and raise no error."""
-    pages, events = [], []
+    pages, events = []
 
     def visit(path, **options):
         pages.append(page := browser.new_page(offline=True, timezone_id="Asia/Tokyo", **options))
@@ -187,11 +187,11 @@ def test_the_axes_follow_a_switch_to_dark_mode(visit, year):
 
 @pytest.mark.skipif(not EXPORTS.is_dir(), reason="needs ../shared")
 @pytest.mark.parametrize(
-    ("files", "options", "kwh"),
-    [("emporia-15min.csv", [], 3642)],
+    ("files", "kwh"),
+    [("emporia-15min.csv", 3642), ("hard/solar-day/*.csv", 14.1)],
 )
-def test_real_files_go_from_one_command_to_a_page(command, visit, tmp_path, files, options, kwh):
-    command("disaggregate", *EXPORTS.glob(files), *options, "--report", tmp_path / "p.html")
+def test_real_files_go_from_one_command_to_a_page(command, visit, tmp_path, files, kwh):
+    command("disaggregate", *EXPORTS.glob(files), "--report", tmp_path / "p.html")
     page = visit(tmp_path / "p.html")
     whole = number(cells(page, "whole house")[0])
     assert np.isclose(whole, kwh, rtol=0.02)

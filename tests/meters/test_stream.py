@@ -85,6 +85,12 @@ def test_energy_is_refused_and_not_read_as_watts(stream):
     assert "takes power" in failure
 
 
+def test_a_spike_is_left_out(stream):
+    output, failure = stream([*LINES[:30], b"%d,65535" % (START + 1790), *LINES[30:]])
+    assert output == stream(LINES)[0]
+    assert "Lines left out: 1." in failure
+
+
 def test_a_start_at_no_watts(stream):
     zeros = [b"%d,0" % (START - 60 * n) for n in range(1200, 0, -1)]
     output, failure = stream(zeros + LINES)
@@ -142,8 +148,9 @@ def as_lines(columns):
 def test_generation_gives_what_the_house_used(stream, solar):
     expected = stream(as_lines({"mains": solar["use"]}))
     both_ways = {"import": solar["net"].clip(0), "export": -solar["net"].clip(upper=0)}
-    for meter in ({"net": solar["net"]}, both_ways):
-        assert stream(as_lines(meter | {"pv": solar["pv"]}), "--generation", "pv") == expected
+    named = as_lines({"power": solar["net"], "roof": solar["pv"]})
+    assert stream(named, "--generation", "roof") == expected
+    assert stream(as_lines(both_ways | {"pv": solar["pv"]})) == expected
 
 
 def test_a_slow_inverter_is_held_and_a_silent_one_is_a_gap(stream, solar):

@@ -1,6 +1,6 @@
 // Charts of stacked bars, which a mouse, a finger and the keyboard can all read.
 
-const MARGIN = { left: 58, top: 18, bottom: 24 };
+const MARGIN = { left: 62, top: 18, bottom: 24 };
 
 /**
  * `bars` have `values` for the shares, a `title()`, and lie between `from` and `to`, which are
@@ -26,7 +26,7 @@ class Chart {
   }
 
   get tickCount() {
-    return Math.max(3, Math.floor(this.width / 110));
+    return Math.max(3, Math.floor(this.width / 100));
   }
 
   placeOf(event) {

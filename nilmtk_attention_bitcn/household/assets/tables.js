@@ -30,8 +30,8 @@ function showOpening() {
     const top = largest(appliances, size);
     sentences.push(" Of the appliances, ", element("strong", `the ${shares[top].name} ${most}`), ": ", ...amount(top));
   }
-  const solar = content.solar ? ` Solar: ${content.solar}.` : "";
-  byId("opening").replaceChildren(element("p", content.coverage, solar), element("p", ...sentences));
+  const solar = content.solar ? [element("p", `Solar: ${content.solar}. Costs are of all that was used, with no credit for the sun.`)] : [];
+  byId("opening").replaceChildren(element("p", content.coverage), element("p", ...sentences), ...solar);
 }
 
 function showTables() {
