@@ -106,12 +106,12 @@ def _sureness(breakdown: Breakdown, name: str) -> str:
 
 
 def _of_the_model(part: Part) -> list[str]:
-    every = f"Readings every {_duration(part.read_every / 3600).removeprefix('1 ')}"
+    every = _duration(part.period / 3600).removeprefix("1 ")
     if not part.model:
-        return [f"{every} are too far apart for the model to name appliances."]
+        return [f"Readings every {every} are too far apart for the model to name appliances."]
     said = []
     if part.period >= COARSE:
-        said.append(f"{every} show what an appliance used in a day, but not just when it ran.")
+        said.append(f"Means over every {every} show an appliance's daily energy, but not its runs.")
     if getattr(part.model.spec, "adapted", False):
         said.append("The model was adapted to a house's mains, without submeters.")
     return said

@@ -89,7 +89,8 @@ class _Layout:
         exports = [name for name in roles.exports if _is_power(roles.fields[name])]
         panels = roles.generation
         if roles.is_generation_guessed:  # Names must do, as the readings are yet to come.
-            is_net = exports or all(map(names.is_grid, roles.mains))
+            is_net = bool(exports) and not any(map(names.is_own_use, roles.mains))
+            is_net = not hints.mains_names and (is_net or any(map(names.is_grid, roles.mains)))
             panels = [name for name in panels if is_net and _is_power(roles.fields[name])]
         self._time = header.index(time)
         self._mains, self._exports, self._panels = (

@@ -107,6 +107,15 @@ def test_each_figure_says_how_sure_it_is(unbroken, monkeypatch):
     assert without.daily_kwh()["mains"].sum() == pytest.approx(unbroken.sum() / 60_000, rel=1e-5)
 
 
+def test_a_model_of_quarter_hours_gives_energy_but_no_runs(unbroken):
+    fine = model_for(MODEL, None)
+    model = replace(fine, spec=replace(fine.spec, period=900))
+    result = Breakdown([parts.Part.of(House.of(unbroken), model)], {"model": "coarse"})
+    assert result.daily_kwh()[model.columns].sum().sum() > 0
+    assert set(result.runs()["appliance"]) <= {"other large loads"}
+    assert "daily energy, but not its runs" in " ".join(summary(result).split())
+
+
 def test_a_solar_house_is_told_of_its_nights(command, days, tmp_path):
     days.mul(~days.index.hour.isin(range(10, 15)), axis=0).to_csv(tmp_path / "import.csv")
     said = command("disaggregate", tmp_path / "import.csv", "--out", tmp_path / "out.parquet")

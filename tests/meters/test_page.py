@@ -35,7 +35,7 @@ def browser():
 @pytest.fixture
 def visit(browser):
     """Opens a page offline. It must ask for nothing but itself, and raise no error."""
-    pages, events = []
+    pages, events = [], []
 
     def visit(path, **options):
         pages.append(page := browser.new_page(offline=True, timezone_id="Asia/Tokyo", **options))

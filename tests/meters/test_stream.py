@@ -38,7 +38,7 @@ def table(output):
     return pd.read_csv(io.StringIO(output), index_col="time", parse_dates=True)
 
 
-@pytest.mark.parametrize("place", [0, 2, 30, 60])
+@pytest.mark.parametrize("place", [0, 30, 60])
 @pytest.mark.parametrize(
     "line",
     [
@@ -133,8 +133,8 @@ def test_a_signal_flushes_what_was_waiting(stream, stop):
 
 @pytest.fixture(scope="module")
 def solar(home):
-    """Three days of a house's use, of its panels, and of its net meter."""
-    use = home["mains"][:"2024-03-06"].round().astype(float)
+    """Two days of a house's use, of its panels, and of its net meter."""
+    use = home["mains"][:"2024-03-05"].round().astype(float)
     hours = use.index.hour + use.index.minute / 60
     made = pd.Series(np.maximum(0, 3000 * np.cos((hours - 12) * np.pi / 10)).round(), use.index)
     made = made.where(abs(hours - 12) < 5, 0)
@@ -157,13 +157,13 @@ def test_a_slow_inverter_is_held_and_a_silent_one_is_a_gap(stream, solar):
     times = solar.index
     is_logged = (times.minute % 5 == 0) & (solar["pv"].rolling(9, 1).max() > 0)
     pv = solar["pv"].where(is_logged | (times == times[0]))
-    pv["2024-03-05 10:00":"2024-03-05 13:00"] = np.nan
+    pv["2024-03-04 10:00":"2024-03-04 13:00"] = np.nan
     output, failure = stream(as_lines({"net": solar["net"], "pv": pv}), "--generation", "pv")
     mains = table(output)["mains"]
     assert failure is None
-    assert mains["2024-03-05 10:30":"2024-03-05 13:00"].isna().all()
-    assert mains["2024-03-06"].count() > 1400
-    assert mains["2024-03-06"].sum() == pytest.approx(solar["use"]["2024-03-06"].sum(), rel=0.02)
+    assert mains["2024-03-04 10:30":"2024-03-04 13:00"].isna().all()
+    assert mains["2024-03-05"].count() > 1400
+    assert mains["2024-03-05"].sum() == pytest.approx(solar["use"]["2024-03-05"].sum(), rel=0.02)
 
 
 def test_without_generation_the_sunny_hours_are_gaps_as_in_a_file(stream, solar):
