@@ -31,7 +31,8 @@ def without_faults(house: House) -> House:
         return house
     legs = [leg.between(house.start, house.end) for leg in house.mains]
     house = replace(house, mains=legs, is_screened=True)
-    _check_unit_holds(summed(house))
+    if not house.generation and not house.exported_kwh:  # Sunshine takes an import near to 0.
+        _check_unit_holds(summed(house))
     house = _without_stuck(_without_spikes(house))
     return _without_outages(house)
 
@@ -126,7 +127,8 @@ def _check_unit_holds(mains: pd.Series) -> None:
         run = np.argmax(np.diff(edges) * is_odd[edges[:-1]])
         spell, rest = watts[edges[run] : edges[run + 1]], np.median(np.abs(watts[~is_odd]))
         low, high = sorted([np.median(spell), rest])
-        if len(np.unique(spell)) >= 10 and 200 * low < high < 5000 * low:
+        is_alone = len(spell) > is_odd.sum() / 2
+        if is_alone and len(np.unique(spell)) >= 10 and 200 * low < high < 5000 * low:
             change = mains.index[edges[run] or edges[run + 1]].strftime("%Y-%m-%d %H:%M:%S")
             raise InputError(
                 f"The mains changes about a thousandfold at {change}, as from W to kW. Read the "

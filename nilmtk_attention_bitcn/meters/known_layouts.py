@@ -80,6 +80,7 @@ LAYOUTS = (
         "Ameren",
         has=("Start Interval Date/Time", "Usage #3", "Usage #6"),
         ignored="Meter Id|Interval.*|.* #[34]",  # The hourly sums of the quarter hours.
+        mains="Usage #6",
         defaults={"energy": "interval", "date_order": "mdy"},
     ),
 )

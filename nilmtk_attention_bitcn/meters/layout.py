@@ -1,5 +1,6 @@
 """The fields of a sheet: a column each, or in a long layout some of the rows each."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -17,6 +18,9 @@ MOST_METERS = 200
 """In a long layout, where each is a pass through the file."""
 EARLIEST, LATEST = 315_532_800 * 10**6, 4_102_444_800 * 10**6
 """1980 and 2100, in microseconds. Beyond them a time was misread, or its clock was never set."""
+
+_ROWS, _HAS_TIME, _HAS_UNIT = range(3)
+"""Columns beside those of the file, whose names are all text."""
 
 _BAD_NUMBER = literal("{} at {} is '{}', which is not a number with a decimal {}")
 _BAD_TIME = literal("The time '{}' cannot be read like the others, or is not in 1980 to 2099")
@@ -42,8 +46,15 @@ class Field:
     """`mains` or `export`, in a known layout."""
 
 
-def find_fields(sheet: Sheet, clock: Clock, known: KnownLayout) -> tuple[dict[str, Field], int]:
-    """By name, and how many rows of a long layout are of none of them."""
+@dataclass(frozen=True)
+class Strays:
+    """How many rows of a long layout are no field's."""
+
+    untimed: int = 0
+    unlabelled: int = 0
+
+
+def find_fields(sheet: Sheet, clock: Clock, known: KnownLayout) -> tuple[dict[str, Field], Strays]:
     others = [name for name in sheet.columns if name not in {*clock.columns, *time_columns(sheet)}]
     units = next((name for name in others if fits(known.unit_column, name)), None)
     others = [name for name in others if name != units and not _counts_rows(sheet, name)]
@@ -54,26 +65,27 @@ def find_fields(sheet: Sheet, clock: Clock, known: KnownLayout) -> tuple[dict[st
     if labels or units:
         fields, strays = _long_fields(sheet, clock, values, labels, units)
     else:
-        fields, strays = {name: Field(name, names.unit_in(name)) for name in values}, 0
+        fields, strays = {name: Field(name, names.unit_in(name)) for name in values}, Strays()
     return {
-        name: replace(each, unit=known.unit_of(name) or each.unit, role=known.role_of(name))
+        name: replace(each, unit=each.unit or known.unit_of(name), role=known.role_of(name))
         for name, each in fields.items()
     }, strays
 
 
 def _long_fields(
     sheet: Sheet, clock: Clock, values: list[str], labels: list[str], units: str | None
-) -> tuple[dict[str, Field], int]:
+) -> tuple[dict[str, Field], Strays]:
     keys = [*labels, *filter(None, [units])]
     is_timed = f"coalesce({numbers.has_digits_sql(clock.text)}, false)"
     grouping = ", ".join([is_timed, *(f"nullif({sheet.text(key)}, '')" for key in keys)])
     found = sheet.rows.aggregate(f"count(*), {grouping}", grouping).limit(10 * MOST_METERS)
-    groups = pd.DataFrame(found.fetchall(), columns=[0, 1, *keys], dtype=object).sort_values(keys)
-    is_own = groups[1].astype(bool) & groups[keys].notna().any(axis="columns")
-    is_own = is_own if is_own.any() else groups[1].astype(bool)
-    strays, groups = int(groups[0][~is_own].sum()), groups[is_own]
-    if units and (has_unit := groups[units].str.contains(r"[^\s-]", na=False)).any():
-        groups = groups[has_unit]
+    groups = pd.DataFrame(found.fetchall(), columns=[_ROWS, _HAS_TIME, *keys], dtype=object)
+    has_time = groups[_HAS_TIME].astype(bool)
+    is_own = has_time & groups[labels].notna().any(axis="columns")
+    is_own = is_own if is_own.any() else has_time
+    strays = Strays(groups[_ROWS][~has_time].sum(), groups[_ROWS][has_time & ~is_own].sum())
+    groups = groups[is_own].sort_values(keys)
+    groups[_HAS_UNIT] = groups[units].str.contains(r"[^\s-]", na=False) if units else False
     if len(groups) > MOST_METERS:
         raise InputError(
             f"Its column {groups[keys].nunique().idxmax()!r} names more than {MOST_METERS} meters, "
@@ -81,18 +93,20 @@ def _long_fields(
         )
     varying = [key for key in labels if groups[key].nunique(dropna=False) > 1]
     fields: dict[str, Field] = {}
-    for group in groups.to_dict("records"):
+    unstated = names.OTHER if groups[_HAS_UNIT].any() else None
+    for group in groups.sort_values(_HAS_UNIT, ascending=False, kind="stable").to_dict("records"):
         rows = " AND ".join(
             f"coalesce({sheet.text(key)}, '') = {literal(group[key] or '')}" for key in varying
         )
-        stated = units and group[units] and (names.unit_in(group[units]) or names.OTHER)
+        stated = group[_HAS_UNIT] and (names.unit_in(group[units]) or names.OTHER)
         labelled = [names.unit_in(group[key]) for key in labels if names.is_unit(group[key] or "")]
         for column in values:
             is_plain = {*names.words(names.without_unit(column))} <= _VALUES
             parts = [group[key] for key in varying or labels * is_plain if group[key]]
             name = " ".join(parts + [column] * (len(values) > 1 or not parts))
             unit = names.unit_in(column) or stated or next(iter(labelled), names.unit_in(name))
-            if fields.setdefault(name, Field(column, unit, rows or "true")).unit != unit:
+            field = fields.setdefault(name, Field(column, unit or unstated, rows or "true"))
+            if field.unit != unit and (stated or not units):
                 raise InputError(f"The unit of {name!r} changes within the file.")
     return fields, strays
 
@@ -176,6 +190,8 @@ def _counts_rows(sheet: Sheet, name: str) -> bool:
 def _may_be_readings(sheet: Sheet, name: str) -> bool:
     """An empty column may have readings further down."""
     cells = sheet.cells(name)[:200]
+    if cells.empty and re.fullmatch(r"column \d+", name):
+        return False  # The rows end in a separator.
     return numbers.is_numeric(cells) or (
         not cells.str.contains(r"\d").any() and (cells.empty or bool(names.unit_in(name)))
     )
@@ -192,7 +208,8 @@ def _is_label(sheet: Sheet, clock: Clock, name: str) -> bool:
     if numbers.is_numeric(cells[:200]):
         is_id = "id" in named or (is_named and named - {"number", "no", "nr"} <= _NUMBERED)
         return is_id and cells.nunique() <= len(cells) / 10 and cells.str.isalnum().all()
-    return not named & _REMARKS and _takes_turns(sheet, clock, name)
+    is_remark = named & _REMARKS or len(cells) < 0.9 * len(sheet.sample)
+    return not is_remark and _takes_turns(sheet, clock, name)
 
 
 def _takes_turns(sheet: Sheet, clock: Clock, name: str) -> bool:

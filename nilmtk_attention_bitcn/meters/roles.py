@@ -38,7 +38,9 @@ def find_roles(fields: dict[str, Field], hints: Hints, choose: Chooser) -> Roles
         generation += filter(names.is_generation, mains)
         mains = [name for name in mains if name not in generation]
     free = {name: each for name, each in fields.items() if name not in given}
-    mains = mains or [name for name, each in free.items() if each.role == "mains"]
+    mains = mains or [
+        name for name, each in free.items() if each.role == "mains" and each.unit != names.OTHER
+    ]
     mains = mains or names.find_mains({name: each.unit for name, each in free.items()})
     if isinstance(hints.unit, str):
         # To correct the mains' unit says nothing of a column that names another.
@@ -47,11 +49,13 @@ def find_roles(fields: dict[str, Field], hints: Hints, choose: Chooser) -> Roles
         fields = _in_units(fields, dict.fromkeys(alike, hints.unit))
 
     others = {n: fields[n].unit for n in free if n not in mains and fields[n].unit != names.OTHER}
-    exporting = {n: others[n] for n in others if fields[n].role == "export" or names.is_export(n)}
+    # Energy that names no unit is not worth a question, if nobody asked for it.
+    usable = {n: unit for n, unit in others.items() if unit or not names.is_energy(n, unit)}
+    exporting = {n: usable[n] for n in usable if fields[n].role == "export" or names.is_export(n)}
     if not exports and (generation or not hints.mains_names):
         exports = names.once_each(exporting)
         others = {name: unit for name, unit in others.items() if name not in exporting}
-    likely = names.once_each({n: unit for n, unit in others.items() if names.is_generation(n)})
+    likely = names.once_each({n: unit for n, unit in usable.items() if names.is_generation(n)})
     is_guessed = not generation and len(likely) == 1
     generation = likely if is_guessed else generation
     appliances = choose(list(others))

@@ -14,7 +14,7 @@ from nilmtk_attention_bitcn.errors import InputError
 from nilmtk_attention_bitcn.meters import layout, numbers, odd_rows, zones
 from nilmtk_attention_bitcn.meters.hints import Hints
 from nilmtk_attention_bitcn.meters.known_layouts import fits, layout_of
-from nilmtk_attention_bitcn.meters.layout import Field
+from nilmtk_attention_bitcn.meters.layout import Field, Strays
 from nilmtk_attention_bitcn.meters.sheet import OddRow, Sheet, is_parquet, open_sheet
 from nilmtk_attention_bitcn.meters.sources import Source
 from nilmtk_attention_bitcn.meters.times import Clock, find_clock
@@ -30,8 +30,7 @@ class Table:
     layout: str
     """The name of its layout, if that is a known one."""
     fields: dict[str, Field]
-    has_strays: bool
-    """Whether some rows of a long layout are no field's."""
+    strays: Strays
 
     @classmethod
     def open(cls, connection: Any, source: Source, hints: Hints) -> "Table":
@@ -43,9 +42,9 @@ class Table:
             hints = replace(hints, **{k: v for k, v in defaults.items() if not getattr(hints, k)})
             clock = find_clock(sheet, hints)
             fields, strays = layout.find_fields(sheet, clock, known)
-            if strays:  # Before the fields are trusted, as another header would have made some.
+            if strays != Strays():  # Another header would have made fields of its own.
                 odd_rows.count_untimed(sheet, clock)
-        return cls(source, sheet, clock, hints, known.name, fields, strays > 0)
+        return cls(source, sheet, clock, hints, known.name, fields, strays)
 
     @property
     def zone(self) -> zones.Zone | None:
@@ -60,11 +59,12 @@ class Table:
             return times.aggregate("coalesce(min(time), 0), coalesce(max(time), 0)").fetchall()[0]
 
     def load(self, fields: Mapping[str, Field]) -> tuple[dict[str, pd.Series], int]:
-        """Each field's numbers by time, and how many rows had no time that could be used."""
+        """Each field's numbers by time, and how many rows had no usable time or label."""
         with _explained(self.source, self.hints):
             loaded, has_untimed = layout.load(self.sheet, self.clock, fields, self._decimal())
-            has_untimed |= self.has_strays
+            has_untimed |= self.strays.untimed > 0
             untimed = odd_rows.count_untimed(self.sheet, self.clock) if has_untimed else 0
+            untimed += self.strays.unlabelled
         if not self.clock.zone:
             written_in = self._zone_in_header or self.zone
             zones.check_wall_clock(next(iter(loaded.values())), has_zone=bool(written_in))

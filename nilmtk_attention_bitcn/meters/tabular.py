@@ -36,6 +36,8 @@ def read_tabular(sources: Sequence[Source], hints: Hints, choose: Chooser) -> Ho
 
     if not (legs := of(roles.mains)):
         raise InputError(f"There are no readings in {' or '.join(map(repr, roles.mains))}.")
+    if roles.generation and not roles.is_generation_guessed and not of(roles.generation):
+        raise InputError(f"There are no readings in {roles.generation[0]!r}.")
     if unitless := [name for name in legs if not roles.fields[name].unit]:
         largest = max((legs[name].watts for name in unitless), key=lambda w: max(w.max(), -w.min()))
         check_is_watts(largest, repr(unitless[0]))
@@ -46,7 +48,9 @@ def read_tabular(sources: Sequence[Source], hints: Hints, choose: Chooser) -> Ho
     }
     facts = _facts(sources, tables, roles, channels)
     if untimed:
-        facts["left out"] = f"{untimed:,} rows whose time is missing, or came twice in no order"
+        facts["left out"] = (
+            f"rows with no time or label, or in an hour that came twice: {untimed:,}"
+        )
     return House(
         as_legs(legs),
         appliances,

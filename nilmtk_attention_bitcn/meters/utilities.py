@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from datetime import timedelta, timezone
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -37,8 +38,9 @@ class Format:
 
 def _nem12(path: Path) -> Iterator[pd.Series]:
     """A 200 record names a channel, and each 300 record after it holds a day, in market time."""
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        records = [row for row in csv.reader(file) if row[:1] in (["200"], ["300"])]
+    text = path.read_text("utf-8-sig")
+    rows = csv.reader(text.splitlines(), delimiter=text.lstrip('"0123456789')[0])
+    records = [row for row in rows if row[:1] in (["200"], ["300"])]
     has_several = len({row[1] for row in records if row[0] == "200"}) > 1
     name, minutes, scale = "", 0, 1.0
     for row in records:
@@ -50,7 +52,9 @@ def _nem12(path: Path) -> Iterator[pd.Series]:
             raise ValueError(f"no 200 record gives the interval of the day {row[1]}")
         else:
             count = 1440 // minutes
-            times = pd.date_range(row[1], periods=count, freq=f"{minutes}min", tz="Etc/GMT-10")
+            times = pd.date_range(
+                row[1], periods=count, freq=f"{minutes}min", tz="Australia/Brisbane"
+            )
             values, quality = row[2 : 2 + count], "".join(row[2 + count : 3 + count])
             if not quality[:1].isalpha():
                 raise ValueError(f"the day {row[1]} does not have {count} readings")
@@ -60,7 +64,9 @@ def _nem12(path: Path) -> Iterator[pd.Series]:
 
 def _green_button(path: Path) -> Iterator[pd.Series]:
     """An Atom feed, in which links lead from a block of readings to its meter and its unit."""
-    entries = ElementTree.parse(path).findall("{*}entry")
+    feed = ElementTree.parse(path)
+    entries = feed.findall("{*}entry")
+    zone = timezone(timedelta(seconds=int(feed.findtext(".//{*}tzOffset") or 0)))
 
     def links(entry: ElementTree.Element, relation: str) -> list[str]:
         return [each.get("href", "") for each in entry.findall(f"{{*}}link[@rel='{relation}']")]
@@ -92,7 +98,7 @@ def _green_button(path: Path) -> Iterator[pd.Series]:
             for tag in ("start", "duration", "value")
         )
         wh *= 10 ** number(kinds[0], "powerOfTenMultiplier", "0")
-        piece = pd.Series(wh, pd.to_datetime(starts, unit="s", utc=True))
+        piece = pd.Series(wh, pd.to_datetime(starts, unit="s", utc=True).tz_convert(zone))
         yield piece[~(seconds > 3600)].rename(f"{direction or 'import'} (Wh)")  # Not daily totals.
 
 
@@ -106,8 +112,10 @@ def _p1_telegrams(path: Path) -> Iterator[pd.Series]:
         yield kw.astype(float).rename(name)
 
 
+_NEM12 = rb'"?(100\W+NEM12|200\W[^\n]*\W(?i:[km]?wh)\W+\d)'
+
 FORMATS = (
-    Format("NEM12", rb"100,NEM12|200,[^\n]*,(?i:[km]?wh),\d+", _nem12, {"energy": "interval"}),
+    Format("NEM12", _NEM12, _nem12, {"energy": "interval"}),
     Format("Green Button", rb"\s*<", _green_button, {"energy": "interval"}),
     Format("DSMR", rb"(?s).*\n0-0:1\.0\.0\(", _p1_telegrams, {"timezone": "Europe/Amsterdam"}),
 )

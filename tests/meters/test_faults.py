@@ -85,13 +85,30 @@ def test_readings_quicker_than_their_clock_are_averaged(read):
 
 
 def test_rows_with_no_time_are_counted(read):
-    assert read(f"{WATTS.to_csv()},500\nTotal,9\n").facts["left out"].startswith("2 rows")
+    assert read(f"{WATTS.to_csv()},500\nTotal,9\n").facts["left out"].endswith(": 2")
+
+
+def test_rows_with_no_label_are_counted_and_remarks_are_no_labels(read):
+    assert read(f"{history(power=WATTS)},5,{DAY}T12:00:30Z\n").facts["left out"].endswith(": 1")
+    events = pd.Series(["start", "stop"] * 5, WATTS.index[::144], name="event")
+    assert energy(read(WATTS.to_frame().join(events).to_csv())) == pytest.approx(kwh(WATTS))
+
+
+def test_files_in_two_units_are_joined_when_both_are_named(read):
+    files = {
+        "a.csv": WATTS[:700].to_csv(header=["mains (W)"]),
+        "b.csv": (WATTS[700:] / 1000).to_csv(header=["mains (kW)"]),
+    }
+    with pytest.raises(InputError, match="Cannot tell"):
+        read(files)
+    assert energy(read(files, mains=["mains (W)", "mains (kW)"])) == pytest.approx(kwh(WATTS))
 
 
 PAIR = pd.DataFrame({"mains": WATTS, "fridge": WATTS % 90})
 LONG = random_house(0, "10s", 3, None)
 WRONG = {
     "several meters": mixed("x", [1, 2]).drop(columns="x").to_csv(),
+    "jumps to and fro": mixed("x", [1, 2], "1s").to_csv(),
     "different readings": WATTS.to_csv() + random_house(0, zone=None)[:1440].to_csv(),
     "Line 702: The header changes": PAIR[:700].to_csv() + PAIR[700:].iloc[:, ::-1].to_csv(),
     r"Line 12: .*mains \(kW\)": WATTS[:10].to_csv()
