@@ -6,8 +6,8 @@ from collections.abc import Collection, Generator, Iterator
 from contextlib import contextmanager, suppress
 from functools import reduce
 from pathlib import Path
-from tempfile import TemporaryFile
-from typing import Any
+from tempfile import TemporaryFile, gettempdir
+from typing import IO, Any
 
 import duckdb
 import pyarrow
@@ -15,6 +15,7 @@ import pyarrow.compute
 import pyarrow.parquet
 
 from nilmtk_attention_bitcn.errors import InputError
+from nilmtk_attention_bitcn.files import WriteError
 from nilmtk_attention_bitcn.meters import names
 from nilmtk_attention_bitcn.meters.reader import HDF5
 from nilmtk_attention_bitcn.meters.sheet import connect, is_parquet, literal, open_sheet
@@ -68,7 +69,7 @@ class LongTable:
         stored = pyarrow.parquet.read_schema(self._files[0]) if is_parquet(self._files[0]) else []
         zoned = {field.name: field for field in stored if getattr(field.type, "tz", None)}
         places: dict[str, list[tuple[int, int]]] = {meter: [] for meter in meters}
-        with self._rows() as connection, TemporaryFile() as scratch:
+        with self._rows() as connection, _scratch() as scratch:
             connection.register("wanted", pyarrow.table({"meter": list(meters)}))
             batches = connection.sql(
                 f"SELECT {self._meter}::VARCHAR, * EXCLUDE ({self._meter}) FROM readings "
@@ -117,6 +118,18 @@ def find_fleet(source: Path, meter_column: str | None, encoding: str) -> Folder 
             if names.words(column) in (["meter"], ["meter", "id"]):
                 return LongTable(files, column, encoding)
     return Folder(source if source.is_dir() else source.parent, files)
+
+
+@contextmanager
+def _scratch() -> Iterator[IO[bytes]]:
+    try:
+        with TemporaryFile() as file:
+            yield file
+    except OSError as error:
+        raise WriteError(
+            f"The table could not be dealt out in {gettempdir()}: {error.strerror or error}. "
+            "Set TMPDIR to a folder that has room for it."
+        ) from error
 
 
 def _relation(connection: Any, files: list[Path], encoding: str) -> Any:

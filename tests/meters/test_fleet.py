@@ -175,6 +175,12 @@ def test_a_failed_rerun_keeps_the_results_and_marks_them_stale(
     assert pd.read_parquet(out / "daily_kwh.parquet").equals(daily)
 
 
+def test_a_full_temporary_folder_is_named(cluster, days, tmp_path, full_disk):
+    file = long_csv(tmp_path / "long.csv", {"a": days["mains"][:2000]})
+    with pytest.raises(OSError, match="Set TMPDIR"), full_disk():
+        disaggregate_fleet(file, tmp_path / "out", scheduler=cluster[0])
+
+
 def test_a_killed_run_leaves_no_copy_of_the_readings(cluster, days, tmp_path):
     file = long_csv(tmp_path / "long.csv", {"a": days["mains"], "b": days["mains"]})
     code = (
