@@ -107,6 +107,15 @@ def test_each_figure_says_how_sure_it_is(unbroken, monkeypatch):
     assert without.daily_kwh()["mains"].sum() == pytest.approx(unbroken.sum() / 60_000, rel=1e-5)
 
 
+def test_the_summary_tells_of_an_adapted_model(unbroken):
+    model = model_for(MODEL, None)
+    part = parts.Part.of(House.of(unbroken), model)
+    assert "adapted" not in summary(Breakdown([part], {"model": MODEL}))
+    adapted = replace(model, spec=replace(model.spec))
+    vars(adapted.spec)["adapted"] = True
+    assert "was adapted" in summary(Breakdown([replace(part, model=adapted)], {"model": MODEL}))
+
+
 def test_a_model_of_quarter_hours_gives_energy_but_no_runs(unbroken):
     fine = model_for(MODEL, None)
     model = replace(fine, spec=replace(fine.spec, period=900))

@@ -17,7 +17,7 @@ from nilmtk_attention_bitcn import Stream, disaggregate, evaluate, read_meter, t
 from nilmtk_attention_bitcn.engine import training
 from nilmtk_attention_bitcn.engine.model import Model
 from nilmtk_attention_bitcn.engine.onnx.building import checked_runtime
-from nilmtk_attention_bitcn.engine.presets import CARD, PERIODS, PRETRAINED
+from nilmtk_attention_bitcn.engine.presets import CARD, PERIODS, PRETRAINED, preset_for
 
 
 def read_output(source):
@@ -34,10 +34,11 @@ def assert_same(found, expected):
 def test_every_format_holds_what_the_function_gives(
     command, days, file, tmp_path, within_the_meter
 ):
-    expected = disaggregate(days["mains"])
+    expected, model = disaggregate(days["mains"]), preset_for(10)
+    period = PERIODS[model]
     assert (
         share_of_always_off(
-            days["kettle"].resample("30s").mean()[expected.dropna().index].fillna(0),
+            days["kettle"].resample(f"{period}s").mean()[expected.dropna().index].fillna(0),
             expected.dropna()["kettle"],
         )
         < 0.6
@@ -47,7 +48,8 @@ def test_every_format_holds_what_the_function_gives(
     assert_same(read_output(tmp_path / "out.csv"), expected)
     assert_same(pd.read_parquet(tmp_path / "out.parquet").set_index("time"), expected)
     assert expected.isna().all(axis="columns").sum() == expected["mains"].isna().sum() > 10
-    for words in ("british-30s", "always on", "unexplained rest", "10 s, averaged over 30"):
+    read = "10 s\n" if period == 10 else f"10 s, averaged over {period} s"
+    for words in (model, "always on", "unexplained rest", read):
         assert words in summary
     assert re.search(rf"kettle +{within_the_meter(expected)['kettle'].sum():.2f} kWh", summary)
 
