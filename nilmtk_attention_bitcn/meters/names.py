@@ -1,7 +1,11 @@
 """What the names of columns say: units, and which is the mains."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
+from functools import reduce
+from itertools import pairwise
+from operator import and_
 
 from nilmtk_attention_bitcn.errors import InputError, suggestion
 
@@ -39,6 +43,7 @@ _PLAIN = _set(
     "state reading load instantaneous current average avg mean global from of phase leg tariff"
 )
 _PART = r"[abc]|[ltpe]?\d|peak|offpeak|day|night|low|high|normal"
+_HOUSES = _set("house home household building site flat")
 _PHASE = r"[abc]|[lp]\d"
 _EXPORT = _set("export exported exports returned injection injected feedin")
 _GENERATION = _set("solar pv generation generated production produced inverter photovoltaic")
@@ -129,22 +134,27 @@ def find_mains(units: dict[str, str | None]) -> list[str]:
     if len(names) == 1:
         return names
     shared = frozenset.intersection(*(frozenset(words(name)) for name in names or [""]))
+    shared_parts = reduce(and_, (Counter(_parts(name)) for name in names or [""]))
     families: dict[tuple[tuple[int, ...], tuple[str, ...]], list[str]] = {}
     for name in names:
         named = [word for word in words(name) if word not in _UNITS]
         stem = tuple(word for word in named if not re.fullmatch(_PART, word))
         # "house 1" and "power 2" may be anything, but "mains 1" is a leg.
-        is_numbered = any(map(str.isdigit, {*named} - shared))
+        is_numbered = any(map(str.isdigit, Counter(_parts(name)) - shared_parts)) or any(
+            map(str.isdigit, {*stem} - shared)
+        )
         is_numbered &= not {"phase", "leg", "tariff"} & {*named}
         is_plain = {*stem} <= _WHOLE_HOUSE | _PLAIN | shared and not is_numbered
         if _MAINS.intersection(stem) or (is_plain and {*stem} & (_WHOLE_HOUSE | _PLAIN)):
-            families.setdefault((_rank(name, units[name], shared), stem), []).append(name)
+            rank = _rank(name, units[name], Counter(_parts(name)) - shared_parts)
+            families.setdefault((rank, stem), []).append(name)
     named_whole = [key for key in families if {*key[1]} & (_MAINS | _WHOLE_HOUSE)]
     best = min((rank for rank, _ in families), default=None)
     chosen = [key for key in families if key[0] == best]
     chosen = [key for key in chosen if key in named_whole] or chosen
     legs = families[chosen[0]] if len(chosen) == 1 else []
-    if not legs or len({_parts(name) for name in legs}) < len(legs):
+    houses = {b for leg in legs for a, b in pairwise(words(leg)) if a in _HOUSES and b.isdigit()}
+    if not legs or len(houses) > 1 or len({_parts(name) for name in legs}) < len(legs):
         shown = names or list(units)
         raise InputError(
             f"Cannot tell which of {shown[:40]}{' and more' if shown[40:] else ''} is the power of "
@@ -155,13 +165,12 @@ def find_mains(units: dict[str, str | None]) -> list[str]:
 
 def once_each(units: dict[str, str | None]) -> list[str]:
     """Of columns that measure one thing in several ways, those of the best way."""
-    ranks = {name: _rank(name, unit) for name, unit in units.items()}
+    ranks = {name: _rank(name, unit, _parts(name)) for name, unit in units.items()}
     return [name for name in units if ranks[name] == min(ranks.values())]
 
 
-def _rank(name: str, unit: str | None, shared: frozenset[str] = frozenset()) -> tuple[int, ...]:
+def _rank(name: str, unit: str | None, parts: Collection[str]) -> tuple[int, ...]:
     """Power comes before energy, active before apparent, and a whole before phases or tariffs."""
-    parts = [part for part in _parts(name) if part not in shared]
     split = 0 if not parts else 1 if any(re.fullmatch(_PHASE, part) for part in parts) else 2
     return is_energy(name, unit), bool({"apparent", "va", "kva"} & {*words(name)}), split
 

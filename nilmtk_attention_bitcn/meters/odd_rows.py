@@ -8,6 +8,8 @@ from nilmtk_attention_bitcn.meters.sheet import OTHER_SEPARATOR, OddRow, Sheet
 from nilmtk_attention_bitcn.meters.times import Clock, is_named_like_time
 
 MOST_EXAMINED = 10_000
+MOST_NOTES = 20
+"""Lines of one cell that begin with a digit. More are readings with another separator."""
 
 
 def count_untimed(sheet: Sheet, clock: Clock) -> int:
@@ -19,6 +21,9 @@ def count_untimed(sheet: Sheet, clock: Clock) -> int:
     )
     examined = [list(row) for row in rows.limit(MOST_EXAMINED).fetchall()]
     odd = [row for row in examined if row not in sheet.above]
+    unparted = [row for row in odd if re.match(r"\d", row[0] or "") and not any(row[1:])]
+    if len(unparted) > MOST_NOTES:
+        raise OddRow(OTHER_SEPARATOR, unparted[0])
     for row in odd:
         cells = [cell for cell in row if cell]
         if re.search(r"\d[,;\t|]\s*-?\d", cells[0]) and len(cells) < len(sheet.sample.columns):

@@ -25,9 +25,7 @@ def household_use(house: House) -> House:
 
     Its `facts` say what was left out. To apply this twice changes nothing.
     """
-    house = without_sunny_hours(without_faults(house.on_the_hour()))
-    check_submeters(house)
-    return house
+    return without_sunny_hours(without_faults(house.on_the_hour()))
 
 
 def check_submeters(house: House) -> None:
@@ -59,6 +57,7 @@ def check_house(house: House, mains: pd.Series, period: float, usual_watts: floa
             "what the house used. Name a column of the house's own use with `mains=COLUMN`."
         )
     check_suits_model(mains, usual_watts)
+    check_submeters(house)
 
 
 def check_is_watts(mains: pd.Series, name: str) -> None:

@@ -95,6 +95,7 @@ def open_sheet(connection: Any, path: Any, encoding: str, header: Sequence[str] 
     if header:
         return _sheet(rows.project(", ".join(rows.columns[: len(header)])), list(header))
     head = _sample(rows)
+    _check_first_rows_are_parted(head)
     first = _first_row_of_data(head)
     sheet = _sheet(rows.limit(2**61, first), _header(head[:first], head[first:]))
     return replace(sheet, above=head[:first].to_numpy().tolist())
@@ -122,6 +123,15 @@ def _sheet(rows: Any, names: list[str]) -> Sheet:
     names = [f"{name} #{n}" if counts[name] > 1 else name for n, name in enumerate(names, start=1)]
     sample = _sample(rows).set_axis(names, axis="columns")
     return Sheet(rows, dict(zip(names, rows.columns, strict=True)), sample)
+
+
+def _check_first_rows_are_parted(head: pd.DataFrame) -> None:
+    """If the separator changes, DuckDB may choose the later one."""
+    is_parted = head.iloc[:, 1:].notna().any(axis="columns")
+    whole = head[0][~is_parted.cummax()].dropna()
+    is_reading = whole.str.contains(r"(?:\d:\d\d|\d{10}).*[,;\t|]|[,;\t|].*\d:\d\d")
+    if len(head.columns) > 1 and is_reading.sum() >= 5:
+        raise OddRow(OTHER_SEPARATOR, head[is_parted].iloc[0] if is_parted.any() else ())
 
 
 def _first_row_of_data(head: pd.DataFrame) -> int:
@@ -152,9 +162,6 @@ def _header(above: pd.DataFrame, data: pd.DataFrame) -> list[str]:
             for name, unit in zip(rows[-2], names, strict=True)
         ]
     last = max(number for number, name in enumerate(names) if name)
-    if last == 0 and re.search(r"[,;\t|]", names[0]) and data.iloc[:, 1:].notna().any(axis=None):
-        parted = data[data.iloc[:, 1:].notna().any(axis="columns")]
-        raise OddRow(OTHER_SEPARATOR, parted.iloc[0])
     if data.iloc[:, last + 1 :].notna().any(axis="columns").mean() > 0.05:
         raise InputError(
             f"Its rows have more cells than the header {[*filter(None, names)]} has names. "

@@ -100,7 +100,11 @@ def _explained(source: Source, hints: Hints) -> Iterator[None]:
     try:
         yield
     except OddRow as error:
-        line = odd_rows.line_of(error.cells, source.data, hints.encoding) if is_text else None
+        line = (
+            odd_rows.line_of(error.cells, source.data, hints.encoding)
+            if is_text and error.cells
+            else None
+        )
         raise InputError(f"Line {line}: {error}" if line else str(error)) from error
     except (duckdb.Error, OSError) as error:
         if "nvalid unicode" in str(error):

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from meters.layouts import counter, history, kwh, random_house, saved, wh
+from meters.layouts import counter, history, kwh, random_house, saved, unix, wh
 
-from nilmtk_attention_bitcn import read_meter
+from nilmtk_attention_bitcn import read_meter, train
 from nilmtk_attention_bitcn.data.houses import House
 from nilmtk_attention_bitcn.errors import InputError
 from nilmtk_attention_bitcn.meters.hints import Hints
@@ -119,6 +119,10 @@ WRONG = {
     f"thousandfold at {DAY} 10:00": with_value(WATTS[600:] / 1000, range(600, 1440)).to_csv(
         header=["W"]
     ),
+    "Line 12: The separator": history(w=WATTS[:10])
+    + history(w=WATTS[10:]).replace(",", ";").partition("\n")[2],
+    "Line 902: The separator": unix(WATTS[:900]).to_csv()
+    + unix(WATTS[900:]).to_csv(sep=" ", header=False),
     "no AM or PM": WATTS.to_csv(date_format="%F %I:%M"),
     "would count twice": PAIR.assign(c=PAIR.sum(axis=1))
     .set_axis(["mains 1", "mains 2", "mains 3"], axis=1)
@@ -142,7 +146,7 @@ def test_a_submeter_above_its_mains_is_an_error_at_every_door(tmp_path):
     with pytest.raises(InputError, match=r"'fridge' averages 2.0 times"):
         read_meter(saved(tmp_path, table.to_csv()), appliances=["fridge"])
     with pytest.raises(InputError, match=r"'fridge' averages 2.0 times"):
-        household_use(House.from_table(table))
+        train(table, tmp_path / "model")
 
 
 @pytest.mark.parametrize("written", ["watts", "energy", "counter", "history"])
