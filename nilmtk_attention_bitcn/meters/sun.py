@@ -20,9 +20,10 @@ LONGEST_DAY = 17
 
 
 def summed(house: House) -> pd.Series:
-    """The known watts of the mains. Those of a single meter are not resampled, which is quicker."""
-    if len(house.mains) == 1 or not house.period:
-        return known(house.mains[0].between(house.start, house.end).watts)
+    """The known watts of the mains. Legs with the same times are not resampled, which is slow."""
+    first, *others = (leg.between(house.start, house.end).watts for leg in house.mains)
+    if not house.period or all(each.index.equals(first.index) for each in others):
+        return known(sum(others, first))
     return known(replace(house, appliances={}).table()["mains"])
 
 
