@@ -23,6 +23,8 @@ setup(
     },
     install_requires=[
         "duckdb>=2.0",
+        "h5py>=3.11",
+        "hdf5plugin>=4.4",
         "keras>=3.16,<4",
         "matplotlib>=3.9",
         "msgspec>=0.19",
@@ -32,9 +34,9 @@ setup(
         "pandas>=2.2",
         "platformdirs>=4",
         "pyarrow>=17",
-        "scipy>=1.11",
-        "python-calamine>=0.3",  # Reads workbooks.
-        "tables>=3.12",  # The first that can refuse to unpickle.
+        "scipy>=1.11.1",
+        "python-calamine>=0.3.1",  # Reads workbooks.
+        "tables>=3.10",
         "tensorflow>=2.20",
         "tqdm>=4.66",
     ],

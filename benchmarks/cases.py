@@ -47,7 +47,7 @@ def on_cpu(folder: Path, data: Path | None) -> Cases:
         "command, year at 1 s": partial(command, folder / "year at 1 s.csv", repeats=0),
         "command, tenth of a year at 1 s": partial(command, folder / "tenth of a year at 1 s.csv"),
         "stream": partial(stream, model),
-        "stream, pretrained": partial(stream, "british-60s", 60),
+        "stream, pretrained": partial(stream, "general-60s", 60),
         "export to ONNX": partial(exported, model, folder / "model.onnx"),
         "export to LiteRT": partial(exported, model, folder / "model.tflite"),
         "training on 50 million rows": large_training,

@@ -16,9 +16,10 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 _NAMES = {
     "appliances": "set_on_threshold",
-    "data.simulator": "simulate_home",
+    "data.simulator.homes": "simulate_home",
     "engine.conformance": "check_network",
     "engine.export": "export",
+    "household.adapting": "adapt",
     "household.disaggregation": "disaggregate",
     "household.evaluation": "evaluate",
     "household.fleet": "disaggregate_fleet",

@@ -37,6 +37,8 @@ Fraction = Annotated[float, Meta(ge=0, lt=1, title="at least 0 and below 1")]
 Flag = Annotated[bool | Literal[0, 1], Meta(title="True or False")]
 Folder = Annotated[str, Meta(title="a folder's path")]
 Device = Annotated[str, Meta(pattern=r"^(cpu|cuda(:\d+)?)$", title="'cpu', 'cuda' or 'cuda:N'")]
+Kernel = Annotated[Literal[3, 5, 7, 9], Meta(title="3, 5, 7 or 9")]
+Dilations = Annotated[tuple[Count, ...], Meta(min_length=1, title="a list of integers from 1")]
 Names = Annotated[list[Any], Meta(min_length=1, title="a list of names")]
 Recipes = Annotated[Literal["default", "paper"] | Recipe, Meta(title="'default' or 'paper'")]
 
@@ -59,11 +61,16 @@ class Options:
     sequence_length: Length | None = None
     lookahead: Seconds | None = None
     filters: Count | None = None
+    heads: Whole | None = None
+    dropout: Fraction | None = None
+    kernel_size: Kernel | None = None
+    dilations: Dilations | None = None
     n_epochs: Whole | None = None
     steps_per_epoch: Count | None = None
     batch_size: Count | None = None
     samples_per_step: Samples | None = None
     mixed_precision: Flag = False
+    simulated_homes: Flag = True
     learning_rate: Positive | None = None
     validation_fraction: Fraction = 0.1
     mains_mean: Number | None = None
@@ -105,7 +112,10 @@ class Options:
 
     @property
     def chosen_recipe(self) -> Recipe:
-        return self.recipe if isinstance(self.recipe, Recipe) else RECIPES[self.recipe or "default"]
+        recipe = (
+            self.recipe if isinstance(self.recipe, Recipe) else RECIPES[self.recipe or "default"]
+        )
+        return recipe if self.simulated_homes else recipe.without_simulation()
 
 
 def check_keys(

@@ -1,6 +1,6 @@
 """The two ways to train a network. docs/accuracy.md has what each ingredient gains."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 
@@ -37,6 +37,30 @@ class Recipe:
     """The most watts of steady load added to a crop."""
     caution: float = 0.0
     """The log-odds needed to call a rare appliance on, as the crops make it seem commoner."""
+    limits_sum: bool = False
+    """Whether estimates that add up to more than the mains are scaled down to it."""
+    whole_runs: bool = False
+    """Whether spells that are far shorter than any run of the appliance are dropped."""
+    simulated_share: float = 0.0
+    """The share of crops that come from made-up homes, at the start of training."""
+    last_simulated_share: float = 0.0
+    """The same in its last third."""
+
+    def for_one_house(self, days: float) -> "Recipe":
+        """With less that guards against unfamiliar houses, as it is most likely for that one.
+
+        A recording of under a month gets more decoys instead, or it would be learned by heart.
+        """
+        return replace(
+            self,
+            simulated_share=self.simulated_share / 3,
+            last_simulated_share=self.last_simulated_share * 0.3,
+            decoys=self.decoys * (2 if days < 30 else 0.5),
+            caution=0,
+        )
+
+    def without_simulation(self) -> "Recipe":
+        return replace(self, simulated_share=0, last_simulated_share=0)
 
 
 PAPER = Recipe()
@@ -53,8 +77,12 @@ DEFAULT = Recipe(
     weight_per_kw=2,
     active_share=0.5,
     pasted_runs=0.25,
-    decoys=4,
+    decoys=2,
     base_load=200,
-    caution=0.6,
+    caution=0.3,
+    limits_sum=True,
+    whole_runs=True,
+    simulated_share=0.75,
+    last_simulated_share=0.5,
 )
 RECIPES = {recipe.name: recipe for recipe in (DEFAULT, PAPER)}

@@ -13,7 +13,7 @@ from importlib import import_module
 from nilmtk_attention_bitcn.errors import InputError
 
 NAME = "attention-bitcn"
-COMMANDS = "disaggregate train evaluate stream export demo convert experiment report"
+COMMANDS = "disaggregate adapt train evaluate stream export demo convert experiment report"
 
 EXPLAINED = (InputError, FloatingPointError, ImportError, OSError)
 """Errors whose message says all that a user needs. Any other shows its traceback."""

@@ -18,11 +18,11 @@ def crop_size(length: int, period: float) -> float:
 
 
 def paste(run: Watts, mains: Watts, labels: Watts, threshold: float, rng: Generator) -> None:
-    """Add the run somewhere in the crop, unless the appliance is already on there."""
+    """Add the run somewhere in the crop, unless the appliance is, or may be, already on there."""
     start = int(rng.integers(1 - len(run), len(mains)))
     run = run[max(-start, 0) : len(mains) - start] * _log_uniform(*RUN_SCALE, rng)
     rows = slice(max(start, 0), max(start, 0) + len(run))
-    if not (labels[rows] >= threshold).any():
+    if (labels[rows] < threshold).all() or np.isnan(labels).all():
         mains[rows] += run
         labels[rows] = run
 

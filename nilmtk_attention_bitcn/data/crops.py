@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 from nilmtk_attention_bitcn.data import augmentation
 from nilmtk_attention_bitcn.data.runs import run_bounds
 from nilmtk_attention_bitcn.data.series import Stretch, Watts
+from nilmtk_attention_bitcn.data.simulator.teaching import MadeUpHomes
 from nilmtk_attention_bitcn.recipes import Recipe
 
 T = TypeVar("T")
@@ -56,8 +58,14 @@ class Crops:
     """Random crops, each from one stretch, with the recipe's augmentation."""
 
     def __init__(
-        self, stretches: Sequence[Stretch], thresholds: Watts, period: float, recipe: Recipe
+        self,
+        stretches: Sequence[Stretch],
+        thresholds: Watts,
+        period: float,
+        recipe: Recipe,
+        made_up: MadeUpHomes | None = None,
     ) -> None:
+        self._made_up = made_up
         self._thresholds, self._period, self._recipe = thresholds, period, recipe
         self._stretches = _Lottery(stretches, [len(stretch) for stretch in stretches])
         self._runs: dict[int, _Lottery[_Run]] = {}
@@ -72,10 +80,18 @@ class Crops:
                 weights = np.sqrt([max(run.watts.sum(), 1) for run in runs])
                 self._runs[column] = _Lottery(runs, weights)
 
-    def batches(self, shape: BatchShape, rng: Generator) -> Iterator[tuple[Watts, Watts]]:
+    def batches(
+        self, shape: BatchShape, rng: Generator, steps: int = 1
+    ) -> Iterator[tuple[Watts, Watts]]:
         """Endless mains and appliances, as (crop, time, meter). Margins have NaN for labels."""
-        while True:
-            crops = [self._crop(shape, rng) for _ in range(shape.crops)]
+        first, last = self._recipe.simulated_share, self._recipe.last_simulated_share
+        for step in count():
+            crops = []
+            share = np.interp(step / steps, [0.2, 0.7], [first, last])
+            if self._made_up:
+                made_up = int(share * self._made_up.taught_share * shape.crops + rng.random())
+                crops = [self._made_up_crop(self._made_up, shape, rng) for _ in range(made_up)]
+            crops += [self._crop(shape, rng) for _ in range(shape.crops - len(crops))]
             mains, labels = (np.stack(part) for part in zip(*crops, strict=True))
             labels[:, : shape.margin] = labels[:, shape.margin + shape.scored :] = np.nan
             yield mains[..., None], labels
@@ -89,6 +105,18 @@ class Crops:
         self._augment(mains, labels, rng)
         labels[rows != inside] = np.nan
         return mains, labels
+
+    def _made_up_crop(
+        self, homes: MadeUpHomes, shape: BatchShape, rng: Generator
+    ) -> tuple[Watts, Watts]:
+        """Left as it is, since a made-up home has variety of its own."""
+        home = homes.draw(2 * shape.scored + shape.margin, rng)
+        row, column = int(rng.integers(len(home))), rng.integers(len(self._thresholds))
+        on = np.flatnonzero(home.appliances[:, column] >= self._thresholds[column])
+        row = rng.choice(on) if len(on) and rng.random() < self._recipe.active_share else row
+        first = np.clip(row - rng.integers(shape.scored), 0, len(home) - shape.scored)
+        rows = np.arange(shape.length) + first - shape.margin
+        return home.mains.take(rows, mode="wrap"), home.appliances.take(rows, 0, mode="wrap")
 
     def _place(self, rng: Generator) -> tuple[Stretch, int]:
         if self._runs and rng.random() < self._recipe.active_share:

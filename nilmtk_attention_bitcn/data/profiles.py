@@ -4,9 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from nilmtk_attention_bitcn.appliances import Name
 from nilmtk_attention_bitcn.config import ZScore
+from nilmtk_attention_bitcn.data.runs import run_bounds
 from nilmtk_attention_bitcn.data.series import Watts
 
 SMALLEST_LOAD = 10.0
@@ -37,6 +39,12 @@ class Profile:
     peak: float = 0.0
     caution: float = 0.0
     """The log-odds above which the network says that it is on."""
+    shortest_run: float = 0.0
+    """Seconds. Anything shorter is no run of this appliance."""
+    least_confidence: float = 0.0
+    """With less than this over a whole recording, the appliance is taken to be absent."""
+    weight: float = 1.0
+    """Of its errors in the gated head's loss."""
 
     @property
     def was_on(self) -> bool:
@@ -66,9 +74,9 @@ class Profile:
         )
 
     def calibrated(self, truth: Watts, estimate: Watts) -> "Profile":
-        """With the state threshold that has the best F1 on these validation rows."""
+        """With the state threshold that has the best F1 on these rows, unless runs are whole."""
         estimate, on = estimate[~np.isnan(truth)], truth[~np.isnan(truth)] >= self.threshold
-        if on.sum() < 100 or not self.was_on:
+        if on.sum() < 100 or self.shortest_run or not self.was_on:
             return self
 
         def f1(threshold: float) -> float:
@@ -79,6 +87,25 @@ class Profile:
             (self.standby + self.threshold) / 2, max(self.peak / 2, self.threshold), 24
         )
         return replace(self, state_threshold=float(max([self.threshold, *others], key=f1)))
+
+
+def typical_run(
+    pieces: Sequence[Watts], threshold: float, period: float, share: float = 0.5
+) -> tuple[float, float] | None:
+    """The watts and the length of run, in seconds, below which this share of the energy is used."""
+    runs = [np.nan_to_num(w[a:b]) for w in pieces for a, b in run_bounds(w >= threshold, period)]
+    if not runs:
+        return None
+    watts, energies = np.concatenate(runs).clip(0), [run.sum() for run in runs]
+    seconds = [len(run) * period for run in runs]
+    watts = watts[:: 1 + len(watts) // 100_000]
+    return _weighted_quantile(watts, watts, share), _weighted_quantile(seconds, energies, share)
+
+
+def _weighted_quantile(values: ArrayLike, weights: ArrayLike, share: float) -> float:
+    order = np.argsort(values)
+    totals = np.cumsum(np.take(weights, order), dtype=float)
+    return float(np.take(values, order[np.searchsorted(totals, share * totals[-1])]))
 
 
 def thresholds(profiles: Iterable[Profile]) -> Watts:

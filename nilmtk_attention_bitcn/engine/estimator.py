@@ -11,6 +11,7 @@ import pandas as pd
 from nilmtk_attention_bitcn.appliances import Name
 from nilmtk_attention_bitcn.config import Options
 from nilmtk_attention_bitcn.data import replay
+from nilmtk_attention_bitcn.data.crops import Crops
 from nilmtk_attention_bitcn.data.footprints import Footprint
 from nilmtk_attention_bitcn.data.holdout import hold_out
 from nilmtk_attention_bitcn.data.houses import House
@@ -18,14 +19,18 @@ from nilmtk_attention_bitcn.data.profiles import thresholds
 from nilmtk_attention_bitcn.data.runs import runs_table
 from nilmtk_attention_bitcn.data.series import Stretch
 from nilmtk_attention_bitcn.engine import preparation, saving
+from nilmtk_attention_bitcn.engine.adaptation import adapted
 from nilmtk_attention_bitcn.engine.conformance import reach_fault
 from nilmtk_attention_bitcn.engine.devices import choose_device
 from nilmtk_attention_bitcn.engine.model import Model, columns_of
 from nilmtk_attention_bitcn.engine.schedule import schedule
+from nilmtk_attention_bitcn.engine.sizing import SETTINGS
 from nilmtk_attention_bitcn.engine.spec import ModelSpec
 from nilmtk_attention_bitcn.engine.training import Trainer
 from nilmtk_attention_bitcn.errors import InputError
 from nilmtk_attention_bitcn.files import PathName
+from nilmtk_attention_bitcn.meters.notes import read_runs
+from nilmtk_attention_bitcn.networks import ScalesNetwork
 from nilmtk_attention_bitcn.networks.base import Network, as_network
 
 
@@ -80,12 +85,12 @@ class Estimator:
         by_house = preparation.usable_stretches(houses, period, names, "training")
         others = preparation.usable_stretches(validation, period, names, "validation")
         training, held_out = ([s for house in each for s in house] for each in (by_house, others))
-        spec = self._spec(houses, period, names, training, is_all=True)
+        spec = self._spec(houses, period, names, training, len(by_house))
         if not validation:
             fraction = self.options.validation_fraction
             training, held_out = hold_out(by_house, fraction, thresholds(spec.profiles))
         if self.options.n_epochs != 0:
-            self._train(spec, [*by_house, *others], training, held_out)
+            self._train(spec, [*by_house, *others], training, held_out, len(by_house))
             self.model.warn_of_the_never_on()
 
     def fit_chunk(self, houses: Sequence[House]) -> None:
@@ -96,9 +101,23 @@ class Estimator:
         by_house = [preparation.labelled_stretches(house, period, names) for house in houses]
         if chunk := [stretch for house in by_house for stretch in house]:
             stretches = [*(each.widened(len(names)) for each in self._earlier_chunks), *chunk]
-            spec = self._spec(houses, period, names, stretches, is_all=False)
+            spec = self._spec(houses, period, names, stretches, 0)
             self._train(spec, by_house, stretches, [], chunk_rows=sum(map(len, chunk)))
             self._earlier_chunks = replay.remembered(stretches, self.model.spec.steps_trained)
+
+    def adapt(
+        self,
+        houses: Sequence[House],
+        absent: Sequence[Name] = (),
+        runs: PathName | pd.DataFrame | None = None,
+    ) -> None:
+        """Learn one house from the mains of `houses`, its recordings. See `adapt` for the rest."""
+        notes = (
+            None if runs is None else read_runs(runs, houses[0].zone, self.model.spec.appliances)
+        )
+        self.trained, self.trainer = adapted(self.model, houses, absent, notes, self.options), None
+        if self.options.save_model_path:
+            self.save(self.options.save_model_path)
 
     def predict(self, mains: pd.Series) -> pd.DataFrame:
         """Watts on the index of `mains`, a column an appliance. NaN inside long gaps."""
@@ -128,9 +147,11 @@ class Estimator:
 
     def load(self, folder: PathName) -> None:
         model = Model.load(folder, self.device)
-        if not self.network.is_variant_of(model.spec.network):
+        # The pretrained models' network has no class of its own, so any class may run it.
+        network = model.spec.network
+        if not (isinstance(network, ScalesNetwork) or self.network.is_variant_of(network)):
             raise InputError(
-                f"The model in {folder} is another network: {str(model.spec.network)[:200]}. "
+                f"The model in {folder} is another network: {str(network)[:200]}. "
                 "Load it with the class that saved it."
             )
         self.trained, self.trainer, self._earlier_chunks = model, None, []
@@ -152,11 +173,11 @@ class Estimator:
         period: float,
         names: Sequence[Name],
         stretches: Sequence[Stretch],
-        is_all: bool,
+        count: int,
     ) -> ModelSpec:
         if self.trained:
             return preparation.with_profiles(self.trained.spec, names, stretches, self.options)
-        spec = preparation.new_spec(self.network, self.options, period, stretches, is_all)
+        spec = preparation.new_spec(self.network, self.options, period, stretches, count)
         if not (spec.network.is_built_in() or spec.slides) and (fault := reach_fault(spec.network)):
             warnings.warn(f"{fault} Until then, estimates depend on the tiles.", stacklevel=3)
         column = next(house.mains[0].column for house in houses if house.has_labels)
@@ -169,9 +190,13 @@ class Estimator:
         by_house: Sequence[Sequence[Stretch]],
         training: Sequence[Stretch],
         validation: Sequence[Stretch],
+        houses: int = 0,
         chunk_rows: int = 0,
     ) -> None:
-        trainer, earlier = self.trainer, self.trained
+        trainer, earlier, made_up = self.trainer, self.trained, None
+        # A model that has trained knows what made-up homes teach, and a chunk is soon over.
+        if spec.recipe.simulated_share and not (earlier or chunk_rows):
+            spec, made_up = preparation.with_made_up_homes(spec, by_house[:houses])
         if not (trainer and earlier and earlier.spec.appliances == spec.appliances):
             trainer = Trainer(spec, self.options, self.device)
         new = [Footprint.of(house, spec.period) for house in by_house if house]
@@ -180,7 +205,8 @@ class Estimator:
         training = preparation.with_own_labels(earlier, training) if earlier else training
         rows = chunk_rows or sum(map(len, training))
         steps = schedule(spec, self.options, rows, chunk=bool(chunk_rows))
-        self.trained = trainer.fit(training, validation, steps, lambda: self.should_stop)
+        crops = Crops(training, thresholds(spec.profiles), spec.period, spec.recipe, made_up)
+        self.trained = trainer.fit(crops, validation, steps, lambda: self.should_stop)
         self.trainer = trainer
         if self.options.save_model_path:
             self.trained.save(self.options.save_model_path)
@@ -192,7 +218,7 @@ class Estimator:
         if spec or options.chosen_recipe.head != "z-score":
             idle += ["mains_mean", "mains_std", "appliance_params"]
         if spec:
-            idle += ["sequence_length", "lookahead", "filters"]
+            idle += ["sequence_length", "lookahead", *SETTINGS]
             idle += [] if options.windowed == windowed else ["windowed"]
             idle += [] if options.recipe in (spec.recipe, spec.recipe.name) else ["recipe"]
         return [name for name in idle if getattr(options, name) not in (None, {})]

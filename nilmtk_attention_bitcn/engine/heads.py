@@ -84,10 +84,11 @@ class GatedHead(Head):
         self.features, self.units = 2 * (bands + bool(spec.inputs.past)), 2 + bands
 
     def constants(self, profile: Profile) -> list[float]:
-        return [profile.threshold, profile.standby, HEADROOM * profile.peak, profile.caution]
+        ceiling = HEADROOM * profile.peak
+        return [profile.threshold, profile.standby, ceiling, profile.caution, profile.weight]
 
     def answer(self, ops: Ops, mains: Tensor, trunk: Trunk, constants: list[Any]) -> Answer:
-        _, standby, ceiling, caution = constants
+        _, standby, ceiling, caution, _ = constants
         features, levels = self._inputs(ops, ops.maximum(mains, 0))
         units = trunk(ops.concatenate(features, axis=-1))
         logit, correction, *shares = (units[..., n :: self.units] for n in range(self.units))
@@ -99,6 +100,9 @@ class GatedHead(Head):
         logit = logit - 2  # Most appliances are mostly off, so start there.
         watts = ops.where(logit > caution, ops.maximum(power, standby), standby)
         watts = ops.minimum(watts, ops.minimum(tops[0], ceiling))
+        if self.spec.recipe.limits_sum:
+            claimed = sum(ops.split(watts, len(self.spec.profiles), axis=-1)) * 1.000001 + 1e-9
+            watts = watts * ops.minimum(tops[0] / claimed, 1)
         return {"watts": watts, "power": power, "log_odds": logit}
 
     def errors(self, truth: Tensor, answer: Answer, constants: list[Any]) -> Tensor:
@@ -107,7 +111,8 @@ class GatedHead(Head):
         wrong_state = ops.binary_crossentropy(on, answer["log_odds"], from_logits=True)
         at_stake = ops.stop_gradient(ops.clip(ops.where(on > 0, truth, power), 0, MOST_AT_STAKE))
         wrong_power = on * ops.abs(power - truth) / POWER_ERROR_UNIT
-        return wrong_state * (1 + self.spec.recipe.weight_per_kw * at_stake / 1000) + wrong_power
+        wrong_state *= 1 + self.spec.recipe.weight_per_kw * at_stake / 1000
+        return (wrong_state + wrong_power) * constants[-1]
 
     def _inputs(self, ops: Ops, x: Tensor) -> tuple[list[Tensor], list[Tensor]]:
         """The features (the mains, its last step, its heights), and the mains with its floors."""

@@ -56,13 +56,15 @@ class KerasModel(keras.Model):
         weights = ops.cast(known, errors.dtype)
         return sum(self.losses, ops.sum(errors * weights) / ops.maximum(ops.sum(weights), 1))
 
-    def run(self, tiles: Watts, output: str = "watts") -> Watts:
+    def run(self, tiles: Watts, *outputs: str) -> Watts:
         """As a `Runtime`. Each new shape is compiled, so tiles are lengthened to one of a few."""
         spec, kept = self.spec, tiles.shape[1] - 2 * self.context
         longer = spec.whole_blocks(8 ** max(4, math.ceil(math.log2(kept) / 3)))
         tiles = np.pad(tiles, ((0, 0), (0, 0 if spec.slides else longer - kept)), "edge")
         with keras.device(self.device):
-            return trim(self.predict_on_batch(tiles[..., None])[output], spec.padded)[:, :kept]
+            answer = self.predict_on_batch(tiles[..., None])
+        chosen = np.concatenate([answer[name] for name in outputs or ["watts"]], -1)
+        return trim(chosen, spec.padded)[:, :kept]
 
     def learned(self) -> Weights:
         """A copy of every weight, those of nested layers too."""

@@ -17,11 +17,13 @@ from nilmtk_attention_bitcn.data.footprints import seen_slots
 from nilmtk_attention_bitcn.data.houses import House
 from nilmtk_attention_bitcn.data.series import Stretch
 from nilmtk_attention_bitcn.engine import presets, saving
+from nilmtk_attention_bitcn.engine.absence import is_absent
 from nilmtk_attention_bitcn.engine.onnx import cache
 from nilmtk_attention_bitcn.engine.onnx.runtime import OnnxRuntime
 from nilmtk_attention_bitcn.engine.saving import Weights
 from nilmtk_attention_bitcn.engine.spec import ModelSpec
 from nilmtk_attention_bitcn.engine.tiling import Runtime, predict, split_like
+from nilmtk_attention_bitcn.engine.whole_runs import in_whole_runs
 from nilmtk_attention_bitcn.errors import InputError, suggestion
 from nilmtk_attention_bitcn.files import PathName
 from nilmtk_attention_bitcn.networks.saved import SavedLayers
@@ -73,6 +75,15 @@ class Model:
         """Its appliances' names, as text."""
         return [as_text(name) for name in self.spec.appliances]
 
+    def keeping(self, names: Sequence[Name]) -> "Model":
+        """A copy with the outputs of these appliances alone."""
+        columns, weights = columns_of(names, self.spec.appliances), dict(self.weights)
+        for name in ("head.kernel", "head.bias"):
+            each = np.split(weights[name], len(self.spec.profiles), axis=-1)
+            weights[name] = np.concatenate([each[column] for column in columns], axis=-1)
+        profiles = tuple(self.spec.profiles[column] for column in columns)
+        return Model(replace(self.spec, profiles=profiles), weights, self.device)
+
     def on_keras(self) -> "KerasModel":
         from nilmtk_attention_bitcn.engine.keras_model import KerasModel
 
@@ -86,13 +97,26 @@ class Model:
 
         return fastest_runtime(self.on_keras())
 
-    def estimate(self, houses: Sequence[House], output: str = "watts") -> list[list[Stretch]]:
-        """Each house's stretches, with one of the model's outputs for their appliances."""
+    def estimate(self, houses: Sequence[House]) -> list[list[Stretch]]:
+        """Each house's stretches, with the estimated watts for their appliances."""
         self.warn_of_the_never_on()
-        by_house = [house.stretches(self.spec.period) for house in houses]
+        spec, count = self.spec, len(self.spec.profiles)
+        by_house = [house.stretches(spec.period) for house in houses]
         stretches = [stretch for each in by_house for stretch in each]
-        parts = iter(split_like(predict(self.runtime, stretches, output), stretches))
-        return [[Stretch(s.start, s.mains, next(parts)) for s in each] for each in by_house]
+        can_be_absent = any(each.least_confidence for each in spec.profiles)
+        answer = predict(self.runtime, stretches, "watts", *(["log_odds"] if can_be_absent else []))
+        watts = in_whole_runs(split_like(answer[:, :count], stretches), spec)
+        parts = iter(zip(watts, split_like(answer[:, count:], stretches), strict=True))
+        estimated = []
+        for own in by_house:
+            outputs = [next(parts) for _ in own]
+            if can_be_absent and own:
+                absent = is_absent(spec, *map(np.concatenate, zip(*outputs, strict=True)))
+                outputs = [(np.where(absent, np.float32(0), each), _) for each, _ in outputs]
+            estimated.append(
+                [replace(s, appliances=w) for s, (w, _) in zip(own, outputs, strict=True)]
+            )
+        return estimated
 
     def predict(
         self, meters: Sequence[pd.Series], names: Sequence[Name] | None = None

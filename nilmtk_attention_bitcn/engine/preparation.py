@@ -9,8 +9,9 @@ import numpy as np
 from nilmtk_attention_bitcn.appliances import Name
 from nilmtk_attention_bitcn.config import Options, ZScore
 from nilmtk_attention_bitcn.data.houses import House
-from nilmtk_attention_bitcn.data.profiles import Profile, z_score_of
+from nilmtk_attention_bitcn.data.profiles import Profile, typical_run, z_score_of
 from nilmtk_attention_bitcn.data.series import Stretch
+from nilmtk_attention_bitcn.data.simulator.teaching import MadeUpHomes
 from nilmtk_attention_bitcn.engine.model import Model
 from nilmtk_attention_bitcn.engine.sizing import plan
 from nilmtk_attention_bitcn.engine.spec import ModelSpec
@@ -20,6 +21,9 @@ from nilmtk_attention_bitcn.networks.base import Network
 
 SHORT_RECORDING = 14 * 86_400
 """Seconds. A network that sees much of such a recording at once learns it by heart."""
+
+LONGEST_BLIP = 540
+"""Seconds. Longer spells are kept, as only the heating of a wash may have been seen."""
 
 SHORTEST_CONTEXT = 241
 """In samples, and in minutes."""
@@ -57,17 +61,24 @@ def usable_stretches(
 
 
 def new_spec(
-    network: Network, options: Options, period: float, stretches: Sequence[Stretch], is_all: bool
+    network: Network, options: Options, period: float, stretches: Sequence[Stretch], houses: int
 ) -> ModelSpec:
-    """For a model that has not trained yet. `is_all` says that no more chunks will come."""
+    """For a model that has not trained yet. `houses` is 0 if the stretches are one chunk."""
     rows, appliances = sum(map(len, stretches)), stretches[0].appliances.shape[1]
-    is_short = is_all and rows * period < SHORT_RECORDING and not options.windowed
+    is_short = houses > 0 and rows * period < SHORT_RECORDING and not options.windowed
     is_short &= options.chosen_recipe.fits_data
     longest = max(SHORTEST_CONTEXT, int(SHORTEST_CONTEXT * 60 / period), rows // 12)
     spec = plan(network, options, period, longest if is_short else 0)
     if is_short and spec.recipe.pasted_runs:
         # With traces swapped, it cannot rely on which appliances happened to run together.
         recipe = replace(spec.recipe, pasted_runs=min(1, 4 / appliances), swapped_share=0.5)
+        spec = replace(spec, recipe=recipe)
+    if houses < 2:
+        recipe = (
+            spec.recipe.for_one_house(rows * period / 86_400)
+            if houses
+            else spec.recipe.without_simulation()
+        )
         spec = replace(spec, recipe=recipe)
     learned = z_score_of([stretch.mains for stretch in stretches])
     mean = learned.mean if options.mains_mean is None else options.mains_mean
@@ -81,10 +92,23 @@ def with_profiles(
     known, profiles = dict(zip(spec.appliances, spec.profiles, strict=True)), []
     for column, name in enumerate(names):
         old = known.get(name, Profile(name))
-        new = old.updated([each.appliances[:, column] for each in stretches], spec.recipe.caution)
+        pieces = [each.appliances[:, column] for each in stretches]
+        new = old.updated(pieces, spec.recipe.caution)
+        if spec.most_run_reach and (run := typical_run(pieces, new.threshold, spec.period, 0.05)):
+            new = replace(new, shortest_run=min(run[1] / 4, LONGEST_BLIP))
         given = None if old.was_on else (options.appliance_params or {}).get(name)
         profiles.append(replace(new, z_score=given or new.z_score))
     return replace(spec, profiles=tuple(profiles))
+
+
+def with_made_up_homes(
+    spec: ModelSpec, houses: Sequence[Sequence[Stretch]]
+) -> tuple[ModelSpec, MadeUpHomes | None]:
+    """Homes like these houses. If they can teach nothing, the spec says that it had none."""
+    homes = MadeUpHomes.like(houses, spec.profiles, spec.period)
+    if not homes.taught_share:
+        return replace(spec, recipe=spec.recipe.without_simulation()), None
+    return spec, homes
 
 
 def with_own_labels(model: Model, stretches: Sequence[Stretch]) -> list[Stretch]:

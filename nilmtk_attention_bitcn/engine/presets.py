@@ -7,21 +7,23 @@ from nilmtk_attention_bitcn.files import PathName
 
 PRETRAINED = Path(__file__).parents[1] / "pretrained"
 GRAPHS, CARD = "graphs.zip", "errors.json"
-PERIODS = {"british-30s": 30, "british-60s": 60}
+PERIODS = {"general-10s": 10, "general-30s": 30, "general-60s": 60, "general-15min": 900}
+CHOSEN = ["general-30s", "general-60s", "general-15min"]
+"""Without being named. On readings at 10 s, the model at 30 s is mostly the better."""
+OTHER_NAMES = {"british-30s": "general-30s", "british-60s": "general-60s"}
 
 
 def preset_for(period: float | None) -> str:
-    """The finest pretrained model that takes readings at this period, or else the coarsest."""
-    suited = (name for name, own in PERIODS.items() if not is_coarser(period, own))
-    return next(suited, [*PERIODS][-1])
+    """The finest of those chosen that takes readings at this period, or else the coarsest."""
+    return next((name for name in CHOSEN if not is_coarser(period, PERIODS[name])), CHOSEN[-1])
 
 
 def model_folder(model: PathName) -> Path:
     """A folder that exists wins over a pretrained model of the same name."""
     if (folder := Path(model).expanduser()).is_dir():
         return folder
-    if str(model) in PERIODS:
-        return PRETRAINED / model
+    if (name := OTHER_NAMES.get(str(model), str(model))) in PERIODS:
+        return PRETRAINED / name
     raise FileNotFoundError(
         f"There is no model folder at {folder}. The pretrained models are {[*PERIODS]}."
     )

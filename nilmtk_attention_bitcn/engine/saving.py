@@ -71,7 +71,7 @@ def load(folder: Path) -> tuple[ModelSpec, Weights]:
         weights = with_stable_names(np.load(io.BytesIO(content), allow_pickle=False).items())
         saved = _migrated(saved) if saved["version"] < 4 else saved
         return msgspec.convert(saved, ModelSpec, dec_hook=_network), weights
-    except (KeyError, OSError, TypeError, ValueError) as error:
+    except (KeyError, OSError, TypeError, ValueError, msgspec.ValidationError) as error:
         raise damaged(folder, error) from error
 
 

@@ -9,8 +9,13 @@ from nilmtk_attention_bitcn.networks.base import Network, ReceptiveField
 from nilmtk_attention_bitcn.networks.floors import usable_reach
 from nilmtk_attention_bitcn.recipes import Recipe
 
+SETTINGS = ("filters", "heads", "dropout", "kernel_size", "dilations")
+"""The options that set a network's field of the same name."""
+
 PAPER_WINDOW = 599
 INPUT_REACH = 2186
+LONGEST_RUN_REACH = 3600
+"""Seconds."""
 
 # Between these periods context is the same number of samples; beyond, the same time.
 FINE_PERIOD, COARSE_PERIOD = 6, 120
@@ -25,23 +30,31 @@ def plan(network: Network, options: Options, period: float, longest: int = 0) ->
         past = usable_reach(max(1, INPUT_REACH * zoom) if recipe.reads_floors else 1)
     else:
         network = network.as_in_paper()
-    if options.filters:
-        if not hasattr(network, "filters"):
-            raise InputError(f"{network.name} has no field 'filters' for that option to set.")
-        network = replace(network, filters=options.filters)  # type: ignore[type-var]
+    for name in SETTINGS:
+        if (value := getattr(options, name)) is not None:
+            if not hasattr(network, name):
+                raise InputError(f"{network.name} has no field {name!r} for that option to set.")
+            network = replace(network, **{name: value})  # type: ignore[type-var]
 
     length = options.sequence_length or (PAPER_WINDOW if options.windowed else longest)
     allowed = (length - 1) // 2
     if length and past + _half_context(network) > allowed:
         past = usable_reach(min(past, (allowed - SHORTEST_SEQUENCE // 2 + 1) // 2))
-        if not (options.windowed and network.pads):
+        if not (options.dilations or (options.windowed and network.pads)):
             network = network.reaching(min(_half_context(network), allowed - past))
+        if not (options.windowed and network.pads):
             past = usable_reach(max(0, min(past, allowed - _half_context(network))))
     inputs = ReceptiveField(past, past - past % 2)
     spec = ModelSpec(network, recipe, period, inputs, length if options.windowed else None)
     if spec.context > (options.sequence_length or spec.context):
         raise InputError(f"{network.name} needs a sequence_length of at least {spec.context}.")
-    return spec if options.lookahead is None else _looking_ahead(spec, options.lookahead)
+    left = [int(LONGEST_RUN_REACH / period) if recipe.whole_runs else 0]
+    if options.sequence_length:
+        left.append((options.sequence_length - spec.context) // 2)
+    if options.lookahead is not None:
+        spec = _looking_ahead(spec, options.lookahead)
+        left.append(int(options.lookahead // period) - spec.field.future)
+    return replace(spec, most_run_reach=min(left))
 
 
 def recipe_for(network: Network, options: Options) -> Recipe:

@@ -25,6 +25,10 @@ class ModelSpec:
     profiles: tuple[Profile, ...] = ()
     steps_trained: int = 0
     footprints: tuple[Footprint, ...] = ()
+    most_run_reach: int = 0
+    """How many samples beyond `field` may be looked at, to tell a blip from a run."""
+    adapted: bool = False
+    """Whether it has learned a house from the mains alone."""
 
     @property
     def appliances(self) -> list[Name]:
@@ -64,7 +68,22 @@ class ModelSpec:
     def varying(self) -> int | None:
         """How far past a stretch's ends the features vary, where `ShortGraph` gains from that."""
         samples = max(1, self.inputs.past - self.inputs.future)
-        return samples if samples < self.padded and not self.window else None
+        return (
+            samples
+            if samples < self.padded and not self.window and self.network.block == 1
+            else None
+        )
+
+    @property
+    def run_widths(self) -> list[int]:
+        """For each appliance, the fewest samples that make a run: an odd number."""
+        most = 1 + self.most_run_reach // self.network.block * self.network.block // 3
+        widths = (min(int(each.shortest_run / self.period), most) for each in self.profiles)
+        return [max(1, width - 1 + width % 2) for width in widths]
+
+    @property
+    def run_reach(self) -> int:
+        return self.whole_blocks(3 * (max(self.run_widths, default=1) - 1))
 
     def whole_blocks(self, samples: int) -> int:
         return samples + -samples % self.network.block

@@ -8,6 +8,7 @@ import numpy as np
 
 from nilmtk_attention_bitcn.data.series import bridged_slots, gap_slots
 from nilmtk_attention_bitcn.engine.tiling import Runtime, predict_part
+from nilmtk_attention_bitcn.engine.whole_runs import in_whole_runs
 
 Row = tuple[int, list[float]]
 """A slot, and its mains followed by its estimates."""
@@ -20,10 +21,9 @@ class SlotStream:
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, self._spec = runtime, runtime.spec
+        self._future = self._spec.field.future + self._spec.run_reach
         # One estimate costs nearly as much as many, so a sixth more delay buys much speed.
-        self._step = self._spec.whole_blocks(
-            min(max(self._spec.field.future // 6, 1), LONGEST_STEP)
-        )
+        self._step = self._spec.whole_blocks(min(max(self._future // 6, 1), LONGEST_STEP))
         self.period = self._spec.period
         self._mains = array("f")
         self._first = self._done = 0
@@ -33,7 +33,7 @@ class SlotStream:
     @property
     def delay(self) -> float:
         """The most seconds of readings from a slot's start to its estimate."""
-        return (self._spec.field.future + self._step) * self.period
+        return (self._future + self._step) * self.period
 
     def push(self, time: timedelta, watts: float) -> list[Row]:
         """Take a reading, at a time since 1970. One that goes back starts a new recording.
@@ -54,7 +54,7 @@ class SlotStream:
             self._first = slot
         elif slot > self._open:
             self._close_slot(1 + missing)
-            ready = len(self._mains) - self._done - self._spec.field.future
+            ready = len(self._mains) - self._done - self._future
             rows = self._estimate(ready - ready % self._step) if ready >= self._step else []
         self._open = slot
         self._total += float(np.float32(watts))
@@ -80,10 +80,15 @@ class SlotStream:
 
     def _estimate(self, count: int) -> list[Row]:
         mains, first = np.array(self._mains, np.float32), self._done
-        watts = predict_part(self._runtime, mains, first, count)
+        reach = self._spec.run_reach
+        start, end = max(first - reach, 0), min(first + count + reach, len(mains))
+        (around,) = in_whole_runs(
+            [predict_part(self._runtime, mains, start, end - start)], self._spec
+        )
+        watts = around[first - start :][:count]
         values = np.column_stack([mains[first : first + count], watts]).tolist()
         rows = list(enumerate(values, start=self._first + first))
-        forgotten = max(0, first + count - self._runtime.context)
+        forgotten = max(0, first + count - reach - self._runtime.context)
         del self._mains[:forgotten]
         self._first += forgotten
         self._done += count - forgotten

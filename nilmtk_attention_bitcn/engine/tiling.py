@@ -33,34 +33,37 @@ class Runtime(Protocol):
     def for_short(self) -> "Runtime | None":
         """A runtime that is quicker for short stretches, given whole and several at a time."""
 
-    def run(self, tiles: Watts, output: str = "watts") -> Watts:
-        """From (tile, time) to (tile, time, appliance), which lacks the context at each end."""
+    def run(self, tiles: Watts, *outputs: str) -> Watts:
+        """From (tile, time) to (tile, time, appliance), which lacks the context at each end.
+
+        It gives the watts, or else these outputs side by side.
+        """
 
 
-def predict(runtime: Runtime, stretches: Sequence[Stretch], output: str = "watts") -> Watts:
+def predict(runtime: Runtime, stretches: Sequence[Stretch], *outputs: str) -> Watts:
     """A row for each slot of the stretches, laid end to end, and a column an appliance."""
-    estimates = np.empty((sum(map(len, stretches)), len(runtime.spec.profiles)), np.float32)
+    estimates = np.empty(
+        (sum(map(len, stretches)), max(1, len(outputs)) * len(runtime.spec.profiles)), np.float32
+    )
     jobs = list(_jobs(runtime, stretches, split_like(estimates, stretches)))
     threads = min(runtime.threads, len(jobs))
     with ThreadPoolExecutor(max(threads, 1)) as pool:
-        list((pool.map if threads > 1 else map)(lambda job: job(output), jobs))
+        list((pool.map if threads > 1 else map)(lambda job: job(*outputs), jobs))
     return estimates
 
 
-def predict_part(
-    runtime: Runtime, mains: Watts, first: int, count: int, output: str = "watts"
-) -> Watts:
+def predict_part(runtime: Runtime, mains: Watts, first: int, count: int, *outputs: str) -> Watts:
     """The estimates for `count` samples of a stretch's mains, from `first`."""
     spec = runtime.spec
     length = count if spec.slides else spec.whole_blocks(count + -count % GRAIN)
     seen = with_context(mains, first, length, runtime.context)
     tiles = sliding_window_view(seen, 2 * runtime.context + 1) if spec.slides else seen[None]
-    return runtime.run(tiles, output).reshape(-1, len(spec.profiles))[:count]
+    return np.concatenate(runtime.run(tiles, *outputs))[:count]
 
 
 def _jobs(
     runtime: Runtime, stretches: Sequence[Stretch], estimates: Sequence[Watts]
-) -> Iterator[Callable[[str], None]]:
+) -> Iterator[Callable[..., None]]:
     """Each fills its own rows: a tile of a stretch, or a batch of short stretches of one length."""
     for_short = runtime.for_short if any(len(each) <= SHORT for each in stretches) else None
     by_length: dict[int, list[tuple[Watts, Watts]]] = {}
@@ -77,15 +80,15 @@ def _jobs(
                 yield partial(_fill_short, for_short, length, alike[first : first + count])
 
 
-def _fill(runtime: Runtime, mains: Watts, first: int, rows: Watts, output: str) -> None:
-    rows[:] = predict_part(runtime, mains, first, len(rows), output)
+def _fill(runtime: Runtime, mains: Watts, first: int, rows: Watts, *outputs: str) -> None:
+    rows[:] = predict_part(runtime, mains, first, len(rows), *outputs)
 
 
 def _fill_short(
-    runtime: Runtime, length: int, pieces: Sequence[tuple[Watts, Watts]], output: str
+    runtime: Runtime, length: int, pieces: Sequence[tuple[Watts, Watts]], *outputs: str
 ) -> None:
     seen = np.stack([with_context(mains, 0, length, runtime.context) for mains, _ in pieces])
-    for (_, rows), watts in zip(pieces, runtime.run(seen, output), strict=True):
+    for (_, rows), watts in zip(pieces, runtime.run(seen, *outputs), strict=True):
         rows[:] = watts[: len(rows)]
 
 

@@ -12,7 +12,7 @@ from tqdm.auto import tqdm
 
 from nilmtk_attention_bitcn.config import Options
 from nilmtk_attention_bitcn.data.crops import Crops
-from nilmtk_attention_bitcn.data.profiles import Profile, thresholds
+from nilmtk_attention_bitcn.data.profiles import Profile
 from nilmtk_attention_bitcn.data.series import Stretch, Watts
 from nilmtk_attention_bitcn.engine.keras_model import KerasModel
 from nilmtk_attention_bitcn.engine.model import Model
@@ -48,16 +48,15 @@ class Trainer:
 
     def fit(
         self,
-        training: Sequence[Stretch],
+        crops: Crops,
         validation: Sequence[Stretch],
         schedule: Schedule,
-        should_stop: Callable[[], bool],
+        should_stop: Callable[[], bool] = lambda: False,
     ) -> Model:
         """Train, and return the epoch that validates best. A failure resets the optimiser."""
         spec, device, errors = self.keras.spec, self.keras.device, []
-        crops = Crops(training, thresholds(spec.profiles), spec.period, spec.recipe)
         rng = np.random.default_rng([self._options.seed, spec.steps_trained])
-        batches = _one_ahead(crops.batches(schedule.shape, rng))
+        batches = _one_ahead(crops.batches(schedule.shape, rng, schedule.steps))
         best: dict[bool, tuple[float, Model]] = {}  # Of the settled epochs, and of those before.
         bar = tqdm(
             desc=f"Training with {keras.backend.backend()} on {device}",

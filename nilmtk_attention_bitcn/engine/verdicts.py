@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nilmtk_attention_bitcn.data.series import Stretch, kwh
+from nilmtk_attention_bitcn.engine.absence import SHORTEST_RECORDING
 from nilmtk_attention_bitcn.engine.model import Model
 
 
@@ -19,11 +20,13 @@ class Verdict:
 
 def verdicts(model: Model, estimates: Sequence[Stretch]) -> dict[str, Verdict]:
     """By appliance. Only a pretrained model has ranges, as only its errors have been measured."""
-    found = {}
+    found, card = {}, model.card or {}
+    is_short = sum(map(len, estimates)) * model.spec.period < SHORTEST_RECORDING
+    ranges = card.get("ranges", {}) | (card.get("short_ranges", {}) if is_short else {})
     for column, (name, profile) in enumerate(zip(model.columns, model.spec.profiles, strict=True)):
         watts = np.concatenate([each.appliances[:, column] for each in estimates])
         total = kwh(float(watts.sum(dtype=float)), model.spec.period)
         is_found = bool((watts >= profile.state_threshold).any())
-        factors = (model.card or {}).get("ranges", {}).get(name) if is_found else None
+        factors = ranges.get(name) if is_found else None
         found[name] = Verdict(is_found, factors and (total * factors[0], total * factors[1]))
     return found

@@ -123,7 +123,7 @@ def _gaps(parts: Sequence[Part]) -> str:
     starts, ends = np.transpose(spans) / 60
     minutes = starts[1:] - ends[:-1]
     if not len(minutes := minutes[minutes >= 1]):
-        return "none"
+        return "none between those times"
     longest = f", the longest {minutes.max():,.0f}" if len(minutes) > 1 else ""
     return f"{len(minutes):,}, of {minutes.sum():,.0f} minutes in all{longest}; left out"
 

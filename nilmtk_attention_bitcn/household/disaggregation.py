@@ -59,7 +59,7 @@ def break_down(house: House, model: PathName | None) -> Breakdown:
         raise InputError("The mains has no readings.")
     for part in parts:
         usual_watts = part.model.spec.mains.mean if part.model else None
-        check_house(house, part.table["mains"], part.period, usual_watts)
+        check_house(house, part.table["mains"], usual_watts)
     models = dict.fromkeys(part.model.name if part.model else "none suits" for part in parts)
     return Breakdown(parts, describe(house, parts) | {"model": "; ".join(models)})
 

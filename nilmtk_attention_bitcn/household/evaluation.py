@@ -30,7 +30,7 @@ def evaluate(table: pd.DataFrame, model: PathName | None = None) -> pd.DataFrame
 def scores(house: House, model: Model) -> pd.DataFrame:
     house, period = household_use(house), model.spec.period
     estimates = Part.of(house, model).table
-    check_house(house, estimates["mains"], period, model.spec.mains.mean)
+    check_house(house, estimates["mains"], model.spec.mains.mean)
     names = list(estimates)[1:]
     if not (columns := choosing_known(names)(list(map(str, house.appliances)))):
         raise InputError(

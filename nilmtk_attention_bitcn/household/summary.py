@@ -112,7 +112,7 @@ def _of_the_model(part: Part) -> list[str]:
     said = []
     if part.period >= COARSE:
         said.append(f"Means over every {every} show an appliance's daily energy, but not its runs.")
-    if getattr(part.model.spec, "adapted", False):
+    if part.model.spec.adapted:
         said.append("The model was adapted to a house's mains, without submeters.")
     return said
 

@@ -19,7 +19,7 @@ from nilmtk_attention_bitcn.engine.model import model_for
 from nilmtk_attention_bitcn.engine.presets import model_folder
 from nilmtk_attention_bitcn.errors import InputError
 from nilmtk_attention_bitcn.files import PathName
-from nilmtk_attention_bitcn.meters.plausibility import check_house
+from nilmtk_attention_bitcn.meters.plausibility import check_house, household_use
 from nilmtk_attention_bitcn.networks import AttentionBiTCNNetwork
 
 
@@ -49,6 +49,7 @@ def train(
     if options.get("n_epochs") == 0:
         raise InputError("Training needs at least one epoch.")
     houses = [each if isinstance(each, House) else House.from_table(each) for each in given]
+    houses = [*map(household_use, houses)]
     coarsest = max((house.period or 0 for house in houses), default=0)
     if period is not None and (model or not coarsest <= period < math.inf):
         raise InputError(f"`period=SECONDS` is for a new model, and at least {coarsest:g} s.")
@@ -58,7 +59,7 @@ def train(
         if not house.appliances:
             raise InputError("Training needs a submetered column beside the mains.")
         mains = replace(house, appliances={}).table(period)["mains"]
-        check_house(house, mains, period, start.mains.mean if start else None)
+        check_house(house, mains, start.mains.mean if start else None)
     paths = {"pretrained_model_path": model, "save_model_path": folder}
     network = network or (start.network if start else AttentionBiTCNNetwork())
     estimator = Estimator(network, Options.parse(options | paths))

@@ -1,6 +1,6 @@
 """NILMTK's HDF5, read so that nothing in the file runs.
 
-The format keeps its metadata as pickles, and NILMTK and pandas unpickle whatever they find.
+The format keeps its metadata as pickles, and PyTables unpickles whatever it finds. h5py never does.
 """
 
 import io
@@ -11,9 +11,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import h5py
+import hdf5plugin  # noqa: F401  It lets h5py read NILMTK's Blosc compression.
 import numpy as np
 import pandas as pd
-import tables
 
 from nilmtk_attention_bitcn.data.channels import Channel
 from nilmtk_attention_bitcn.data.houses import House
@@ -36,7 +37,7 @@ class StoredMeter:
         """Where in the table each type of power is."""
         return {
             column[1]: (block, place)
-            for block in self.table.colnames[1:]
+            for block in self.table.dtype.names[1:]
             for place, column in enumerate(_attribute(self.table, f"{block}_kind"))
             if column[0] == "power"
         }
@@ -45,8 +46,8 @@ class StoredMeter:
         """By UTC time, from `start` and before `end`."""
         unit = np.datetime_data(_attribute(self.table, "index_kind"))[0].replace("generic", "ns")
         block, place = self.columns[power_type]
-        times = pd.to_datetime(self.table.col("index"), unit=unit, utc=True).as_unit("ns")
-        watts = pd.Series(self.table.col(block)[:, place], times, name=("power", power_type))
+        times = pd.to_datetime(self.table["index"], unit=unit, utc=True).as_unit("ns")
+        watts = pd.Series(self.table[block][:, place], times, name=("power", power_type))
         watts = watts[watts.index >= start] if start else watts
         return watts[watts.index < end] if end else watts
 
@@ -55,10 +56,8 @@ class DataSet:
     """The metadata of an open file, and its meters."""
 
     def __init__(self, file: Any) -> None:
-        self._file, self.metadata = file, _attribute(file.root, "metadata")
-        groups = [
-            group for name, group in file.root._v_groups.items() if name.startswith("building")
-        ]
+        self._file, self.metadata = file, _attribute(file, "metadata")
+        groups = [group for name, group in file.items() if name.startswith("building")]
         described = (_attribute(group, "metadata") for group in groups)
         self.houses = dict(sorted((each["instance"], each) for each in described))
 
@@ -81,21 +80,23 @@ class DataSet:
 
     def meter(self, house: int, number: int) -> StoredMeter:
         described = self.houses[house]["elec_meters"][number]
-        table = self._file.get_node(f"/{described['data_location'].strip('/')}/table")
+        table = self._file[described["data_location"]]["table"]
         return StoredMeter(table, self.metadata["meter_devices"][described["device_model"]])
 
 
 @contextmanager
 def open_data_set(path: Path) -> Iterator[DataSet]:
+    if not path.is_file():
+        raise FileNotFoundError(f"There is no file {path}.")
     try:
-        with tables.open_file(path, allow_pickle=False) as file:
+        with h5py.File(path, locking=False) as file:
             yield DataSet(file)
     except (
         AttributeError,
         LookupError,
         TypeError,
         pickle.PickleError,
-        tables.HDF5ExtError,
+        OSError,
     ) as error:
         raise InputError(
             f"{path} is not NILMTK HDF5, or is damaged. attention-bitcn convert makes that format."
@@ -168,7 +169,7 @@ class _PlainData(pickle.Unpickler):
 
 
 def _attribute(node: Any, name: str) -> Any:
-    value = node._v_attrs[name]
+    value = node.attrs[name]
     if isinstance(value, bytes) and value.endswith(b"."):
         return _PlainData(io.BytesIO(value), encoding="latin-1").load()
     return value.decode() if isinstance(value, bytes) else value

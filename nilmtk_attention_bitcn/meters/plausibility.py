@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from nilmtk_attention_bitcn.data.houses import House
-from nilmtk_attention_bitcn.data.series import known, kwh
+from nilmtk_attention_bitcn.data.series import known
 from nilmtk_attention_bitcn.errors import InputError
 from nilmtk_attention_bitcn.meters.faults import without_faults
 from nilmtk_attention_bitcn.meters.sun import without_sunny_hours
@@ -47,15 +47,10 @@ def check_submeters(house: House) -> None:
             )
 
 
-def check_house(house: House, mains: pd.Series, period: float, usual_watts: float | None) -> None:
-    """`mains` is the house's at a model's period, and `usual_watts` the mean that it trained on."""
+def check_house(house: House, mains: pd.Series, usual_watts: float | None) -> None:
+    """`mains` is the house's as resampled, and `usual_watts` the mean that it trained on."""
     if not mains.count():
         raise InputError("The mains has no readings.")
-    if house.exports and house.exported_kwh > 0.01 * kwh(mains.sum(), period):
-        raise InputError(
-            f"The file shows {house.exported_kwh:.1f} kWh of solar export, so its import is not "
-            "what the house used. Name a column of the house's own use with `mains=COLUMN`."
-        )
     check_suits_model(mains, usual_watts)
     check_submeters(house)
 

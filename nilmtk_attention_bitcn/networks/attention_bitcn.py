@@ -17,6 +17,7 @@ class AttentionBiTCNNetwork(ResidualBlocks):
     bypass: bool = True
     """Whether the blocks' outputs also go round the attention."""
     max_future: int | None = None
+    kernel_size: int = 3
 
     def __call__(self, x: Tensor) -> Tensor:
         from keras import layers
@@ -51,5 +52,5 @@ class AttentionBiTCNNetwork(ResidualBlocks):
         return (
             isinstance(other, AttentionBiTCNNetwork)
             and other.activation == self.activation
-            and other.heads == self.heads
+            and bool(other.heads) == bool(self.heads)
         )

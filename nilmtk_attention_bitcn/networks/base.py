@@ -25,7 +25,7 @@ class ReceptiveField:
 class Network(ABC):
     """A frozen dataclass of settings that builds a trunk: see docs/networks.md.
 
-    A subclass needs `__call__` and `reach`. The `filters` option sets its field of that name.
+    A subclass needs `__call__` and `reach`. An option such as `filters` sets its field.
     """
 
     by_name: ClassVar[dict[str, type["Network"]]] = {}
@@ -97,17 +97,19 @@ def as_network(source: Any) -> Network:
 
 
 class ResidualBlocks(Network):
-    """A network with two convolutions of three taps at each dilation."""
+    """A network with two convolutions at each dilation."""
 
     dilations: tuple[int, ...]
+    kernel_size: int
     max_future: int | None
 
     @property
     def taps(self) -> list[range]:
         """Of each block. The first ones see the future, until they have used up `max_future`."""
         allowed = self.reach if self.max_future is None else self.max_future
+        side = self.kernel_size // 2
         return [
-            centred(dilation) if 2 * so_far <= allowed else causal(dilation)
+            centred(dilation, side) if 2 * side * so_far <= allowed else causal(dilation, side)
             for dilation, so_far in zip(self.dilations, accumulate(self.dilations), strict=True)
         ]
 
@@ -120,10 +122,10 @@ class ResidualBlocks(Network):
 
     @property
     def reach(self) -> int:
-        return 2 * sum(self.dilations)
+        return (self.kernel_size - 1) * sum(self.dilations)
 
     def reaching(self, reach: int) -> Self:
-        dilations = growing_dilations(len(self.dilations), reach // 2)
+        dilations = growing_dilations(len(self.dilations), reach // (self.kernel_size - 1))
         return replace(self, dilations=dilations)  # type: ignore[type-var]
 
 
@@ -136,11 +138,12 @@ def growing_dilations(count: int, total: int, first: int = 1) -> tuple[int, ...]
     return (1,) * count
 
 
-def centred(dilation: int) -> range:
-    return range(-dilation, dilation + 1, dilation)
+def centred(dilation: int, side: int = 1) -> range:
+    """The present, and so many taps on each side of it."""
+    return range(-side * dilation, side * dilation + 1, dilation)
 
 
-def causal(dilation: int) -> range:
+def causal(dilation: int, side: int) -> range:
     """Taps that see no future, and no more of the past than centred ones."""
     half = dilation // 2
-    return range(-2 * half, 1, half) if half else range(-1, 1)
+    return range(-2 * side * half, 1, half) if half else range(-side, 1)

@@ -12,6 +12,7 @@ class BitcnNetwork(ResidualBlocks):
     dilations: tuple[int, ...] = (1, 2, 4, 8, 16, 32, 64, 128)
     dropout: float = 0.3
     max_future: int | None = None
+    kernel_size: int = 3
 
     def __call__(self, x: Tensor) -> Tensor:
         from keras import layers

@@ -134,6 +134,20 @@ class EndToEnd(layers.Layer):
         return (*shapes[1][:2], shapes[0][-1])
 
 
+class Regroup(layers.Layer):
+    """The same numbers with so many channels: steps are joined to make more, or split for fewer."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.channels = channels
+
+    def call(self, x: Tensor) -> Tensor:
+        return ops.reshape(x, (ops.shape(x)[0], -1, self.channels))
+
+    def compute_output_shape(self, shape: Shape) -> Shape:
+        return (shape[0], None, self.channels)
+
+
 def attend(
     ops: Ops,
     count: int,

@@ -128,7 +128,7 @@ def _check_is_whole(path: Path, houses: Collection[int]) -> None:
         with open_data_set(path) as data:
             for house in houses:
                 for number in data.houses[house]["elec_meters"]:
-                    data.meter(house, number).table.col("index")
+                    data.meter(house, number).table["index"]
     except InputError as error:
         raise OSError("it came out damaged, as when the disk is full") from error
 

@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 from nilmtk.disaggregate import Disaggregator
 
+from nilmtk_attention_bitcn.appliances import Name
 from nilmtk_attention_bitcn.config import Options
+from nilmtk_attention_bitcn.data.houses import House
 from nilmtk_attention_bitcn.engine.estimator import Estimator
 from nilmtk_attention_bitcn.engine.sizing import recipe_for
 from nilmtk_attention_bitcn.files import PathName
@@ -74,6 +76,21 @@ class NeuralDisaggregator(Disaggregator):
             # The API has set n_epochs to 1, and would never set it back.
             self.estimator.options = self._options
             self.estimator.fit_chunk(houses)
+
+    def adapt(
+        self,
+        mains: Sequence[Frame],
+        absent: Sequence[Name] = (),
+        runs: PathName | pd.DataFrame | None = None,
+    ) -> None:
+        """Learn a house from its mains alone.
+
+        Args:
+            mains: frames of one house, with three days or more between them.
+            absent: the model's appliances that the house does not have.
+            runs: a table or a CSV file of noted runs: `start`, `end` and `appliance`.
+        """
+        self.estimator.adapt([House.of(each) for each in self._mains(mains)], absent, runs)
 
     def disaggregate_chunk(self, test_mains: Sequence[Frame]) -> list[pd.DataFrame]:
         """Watts for each frame of `test_mains`, on its index: finite, and never negative."""

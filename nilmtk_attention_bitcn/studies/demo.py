@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from nilmtk_attention_bitcn.data.simulator import simulate_home
+from nilmtk_attention_bitcn.data.simulator.homes import simulate_home
 from nilmtk_attention_bitcn.errors import InputError
 from nilmtk_attention_bitcn.files import check_writable, replacing
 from nilmtk_attention_bitcn.plugin.always_off import AlwaysOff

@@ -107,7 +107,7 @@ def _training(estimator: Estimator, houses: Sequence[ApiRows]) -> dict[str, Any]
     shape = batch_shape(spec, estimator.options)
     return {
         "recipe": spec.recipe.name,
-        "simulated_homes": getattr(spec.recipe, "simulated_share", 0) > 0,
+        "simulated_homes": spec.recipe.simulated_share > 0,
         "windowed": bool(spec.window),
         "filters": getattr(spec.network, "filters", None),
         "parameters": sum(each.size for each in estimator.model.weights.values()),

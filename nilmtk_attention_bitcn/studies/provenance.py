@@ -6,6 +6,7 @@ import json
 import platform
 import sys
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.metadata import distributions, packages_distributions, version
@@ -16,7 +17,7 @@ from typing import Any
 
 import keras
 
-from nilmtk_attention_bitcn.engine.presets import PERIODS, PRETRAINED
+from nilmtk_attention_bitcn.engine.presets import model_folder
 from nilmtk_attention_bitcn.plugin import api
 
 PACKAGE = __name__.partition(".")[0]
@@ -42,7 +43,9 @@ def setup_checksum(model_class: type, options: Mapping[str, Any], *facts: Any) -
     digest = hashlib.sha256(json.dumps(described, sort_keys=True, default=str).encode())
     for key, value in options.items():
         if isinstance(value, str) and value and "path" in key and "save" not in key:
-            place = PRETRAINED / value if value in PERIODS else Path(value).expanduser()
+            place = Path(value).expanduser()
+            with suppress(FileNotFoundError):
+                place = model_folder(value)
             for file in filter(Path.is_file, (place, *sorted(place.rglob("*")))):
                 digest.update(file.read_bytes())
     return digest.hexdigest()[:10]

@@ -55,7 +55,7 @@ class Result:
     def read(cls, path: Path) -> "Result":
         try:
             return msgspec.convert(json.loads(path.read_bytes()), cls)
-        except ValueError as error:
+        except (ValueError, msgspec.ValidationError) as error:
             raise InputError(f"{path} is not a result that this release reads: {error}.") from error
 
 

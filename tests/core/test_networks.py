@@ -17,7 +17,9 @@ from helpers import (
 )
 from scipy import ndimage
 
+from nilmtk_attention_bitcn.engine.conformance import reach_fault
 from nilmtk_attention_bitcn.engine.model import Model
+from nilmtk_attention_bitcn.networks import FCNNetwork, ScalesNetwork
 from nilmtk_attention_bitcn.networks.attention_bitcn import AttentionBiTCNNetwork
 from nilmtk_attention_bitcn.networks.base import ReceptiveField, centred
 from nilmtk_attention_bitcn.networks.floors import floors
@@ -136,3 +138,22 @@ def test_mixed_precision_trains_a_model_that_is_saved_as_any_other(home, tmp_pat
     ]
     assert [layer.compute_dtype for layer in layers] == ["bfloat16", "float32"]
     assert share_of_always_off(table["kettle"], plain.predict(table["mains"])["kettle"]) < 0.8
+
+
+def test_options_set_the_networks_shape():
+    options = {"heads": 2, "dropout": 0, "kernel_size": 5, "dilations": [1, 3]}
+    model = random_model(FULL, recipe="paper", filters=8, **options)
+    assert model.spec.network == replace(
+        FULL, filters=8, bypass=False, **options | {"dilations": (1, 3)}
+    )
+    assert model.weights["block1_conv0.kernel"].shape == (5 * 8, 8)
+    assert (model.spec.field.past, reach_fault(model.spec.network)) == (16, None)
+    with pytest.raises(ValueError, match="sequence_length of at least 401"):
+        planned(FULL, dilations=[100], sequence_length=99)
+    with pytest.raises(ValueError, match="FCNNetwork has no field 'heads'"):
+        planned(FCNNetwork(), heads=2)
+
+
+@pytest.mark.parametrize("widths", [(4, 6), (4, 4, 4, 6)])
+def test_the_pretrained_models_network_keeps_to_its_reach(widths):
+    assert reach_fault(ScalesNetwork(widths)) is None

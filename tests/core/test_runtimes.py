@@ -28,6 +28,7 @@ CASES = {
     "bitcn": (networks.BitcnNetwork(8, (1, 4)), {"sequence_length": 61, "lookahead": 30}),
     "fcn": (networks.FCNNetwork(8, (2, 4)), {"sequence_length": 61}),
     "seq2point": (networks.Seq2PointNetwork(8), {"sequence_length": 61}),
+    "scales": (networks.ScalesNetwork((4, 6), (1, 2)), {"sequence_length": 121}),
     "bilstm": (networks.LSTMNetwork(8, bidirectional=True), {"sequence_length": 61}),
 }
 
@@ -118,7 +119,7 @@ def test_any_network_keeps_to_a_lookahead_or_says_what_it_needs(network):
             assert planned(network, lookahead=seconds).field.future * 6 <= seconds
         except ValueError as error:
             assert "needs a lookahead of at least" in str(error)
-            assert seconds < 90
+            assert seconds < (200 if isinstance(network, networks.ScalesNetwork) else 90)
 
 
 def run_onnx(path, mains):

@@ -17,6 +17,7 @@ from nilmtk_attention_bitcn.data.houses import House
 from nilmtk_attention_bitcn.engine import saving
 from nilmtk_attention_bitcn.engine.estimator import Estimator
 from nilmtk_attention_bitcn.engine.model import Model
+from nilmtk_attention_bitcn.networks.saved import SavedLayers
 
 RELEASED = Path(__file__).parents[1] / "saved_models"
 
@@ -62,6 +63,8 @@ def test_a_model_comes_back_whole(model, folder):
         ("format2-seq2point", networks.Seq2PointNetwork()),
         ("format2-bilstm", networks.LSTMNetwork(bidirectional=True)),
         ("format3-lookahead", networks.AttentionBiTCNNetwork()),
+        ("format4-scales", networks.ScalesNetwork()),
+        ("format4-layers", SavedLayers("Tiny")),
     ],
 )
 def test_models_of_earlier_releases_give_the_same_estimates(name, network):

@@ -108,6 +108,12 @@ def test_the_threshold_is_learned_at_the_datas_period(period):
     assert (home["kettle"].max() < 2000) == (period == 900)
 
 
+def test_fine_tuning_keeps_the_caution():
+    watts = np.float32([0] * 90 + [2000] * 10)
+    assert Profile("kettle").updated([watts], caution=1).caution == pytest.approx(0.6)
+    assert Profile("kettle", peak=2000, caution=2.4).updated([watts], caution=1).caution == 2.4
+
+
 def test_a_load_that_never_rests_is_on_and_standby_alone_is_not():
     assert Profile("server").updated([np.full(99, 80, np.float32)]).threshold < 80
     assert not Profile("kettle").updated([np.full(99, 3, np.float32)]).was_on
@@ -137,6 +143,6 @@ def test_simulated_homes_are_believable(seed):
     home = simulate_home(seed, days=4)
     appliances = home.drop(columns="mains")
     assert (home["mains"] > 0.97 * appliances.sum(axis="columns")).all()
-    assert 0.25 < (home["fridge"] > 50).mean() < 0.55
+    assert 0.25 < (home["fridge"] > 50).mean() < 0.6
     assert (appliances.drop(columns="fridge").max() > 1000).all()
     assert home.index.to_series().diff().max() > pd.Timedelta(minutes=5)

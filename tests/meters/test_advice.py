@@ -124,7 +124,7 @@ def mains_of(paths, options):
     """As a command reads it, up to the estimate."""
     house = household_use(House.from_table(read_meter(paths, **options)))
     mains = house.table()["mains"]
-    check_house(house, mains, house.period, usual_watts=600)
+    check_house(house, mains, usual_watts=600)
     return mains
 
 

@@ -36,7 +36,7 @@ def test_a_full_disk_keeps_the_old_output(command, file, tmp_path, full_disk, ca
 
 
 def test_a_page_that_does_not_fit_keeps_the_old_table_too(command, days, tmp_path, full_disk):
-    days[:200].to_csv(tmp_path / "in.csv")
+    days[:100].to_csv(tmp_path / "in.csv")
     out, page = tmp_path / "out.csv", tmp_path / "page.html"
     out.write_text("old")
     with pytest.raises(SystemExit, match=f"^attention-bitcn: {page} could not"), full_disk():

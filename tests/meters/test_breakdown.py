@@ -76,7 +76,7 @@ def test_each_part_gets_the_model_that_suits_it(unbroken, model):
     assert result.table.loc[:"2024-03-05", "kettle"].isna().all()
     by_day = unbroken.resample("D").sum() / 60_000
     assert list(result.daily_kwh()["mains"]) == pytest.approx(list(by_day), rel=1e-5)
-    assert result.facts["gaps"] == "none"
+    assert result.facts["gaps"] == "none between those times"
     assert re.search("kettle .* sought in only part of the time", summary(result))
 
 

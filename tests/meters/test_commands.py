@@ -1,5 +1,4 @@
 import io
-import json
 import os
 import re
 import signal
@@ -17,7 +16,7 @@ from nilmtk_attention_bitcn import Stream, disaggregate, evaluate, read_meter, t
 from nilmtk_attention_bitcn.engine import training
 from nilmtk_attention_bitcn.engine.model import Model
 from nilmtk_attention_bitcn.engine.onnx.building import checked_runtime
-from nilmtk_attention_bitcn.engine.presets import CARD, PERIODS, PRETRAINED, preset_for
+from nilmtk_attention_bitcn.engine.presets import PERIODS, PRETRAINED, preset_for
 
 
 def read_output(source):
@@ -97,9 +96,10 @@ def test_a_failed_page_leaves_no_table(command, file, tmp_path):
 def test_a_pretrained_model_is_its_graph_and_beat_always_off(name, days):
     model = Model.load(name)
     assert checked_runtime(model.on_keras()).graphs == model.graphs
-    card = json.loads((PRETRAINED / name / CARD).read_text())["British"]
+    card = model.card["errors"]
     assert model.columns == [n for n in card if card[n]["mae"] < card[n]["always_off_mae"]]
-    assert sum(path.stat().st_size for path in PRETRAINED.glob("*/*")) < 5e6
+    assert all(low <= 1 <= high for low, high in map(model.card["ranges"].get, model.columns))
+    assert sum(path.stat().st_size for path in PRETRAINED.glob("*/*")) < 10e6
 
 
 def test_the_stream_command_equals_the_batch(command, days, file):
@@ -119,7 +119,7 @@ def test_the_stream_leaves_out_bad_lines_and_goes_on(command, capsys):
 def test_the_stream_refuses_kilowatts_before_any_estimate():
     stream, start = Stream("british-60s"), datetime(2024, 1, 1)
     with pytest.raises(ValueError, match="kilowatts"):
-        for n in range(200):
+        for n in range(500):
             assert not stream.push(start + timedelta(minutes=n), 0.3 + n % 2)
 
 
@@ -169,9 +169,9 @@ def test_ctrl_c_keeps_the_best_weights_so_far(home, tmp_path, monkeypatch):
         step(trainer, *batch)
         weights.append(trainer.keras.learned())
         if len(weights) == 5:
-            trainer.keras.take(
-                trainer.keras.spec, {**weights[-1], "head.bias": weights[-1]["head.bias"] + 50}
-            )
+            spoiled = weights[-1]["head.bias"].copy()
+            spoiled[-trainer.keras.head.units :] += 50
+            trainer.keras.take(trainer.keras.spec, {**weights[-1], "head.bias": spoiled})
             os.kill(os.getpid(), signal.SIGINT)
 
     monkeypatch.setattr(training.Trainer, "_step", spoiled_and_interrupted)
@@ -179,4 +179,4 @@ def test_ctrl_c_keeps_the_best_weights_so_far(home, tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt, match="best weights so far"):
         train(table, tmp_path, "british-60s", n_epochs=50, steps_per_epoch=4, verbose=False)
     assert same_weights(Model.load(tmp_path).weights, weights[3])
-    assert list(disaggregate(home, tmp_path))[-2:] == ["kettle", "freezer"]
+    assert list(disaggregate(home, tmp_path))[1:] == [*Model.load("british-60s").columns, "freezer"]

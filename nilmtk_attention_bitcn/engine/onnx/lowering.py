@@ -73,6 +73,13 @@ def _end_to_end(graph: Graph, layer: Any, inputs: list[Symbol]) -> Symbol:
     return graph.node("Reshape", _swap_batch(graph, windows), shape, channels=windows.channels)
 
 
+def _regroup(graph: Graph, layer: Any, x: Symbol) -> Symbol:
+    by_time = graph.node(
+        "Reshape", graph.node("Transpose", x, perm=[0, 2, 3, 1]), [0, 0, -1, layer.channels]
+    )
+    return graph.node("Transpose", by_time, perm=[0, 3, 1, 2], channels=layer.channels)
+
+
 def _swap_batch(graph: Graph, x: Symbol) -> Symbol:
     return graph.node("Transpose", x, perm=[1, 0, 2, 3])
 
@@ -113,6 +120,7 @@ _LOWERINGS: dict[str, Lowering] = {
     "LevelAttention": _attention,
     "LSTM": _lstm,
     "ReLU": lambda graph, layer, x: graph.node("Relu", x),
+    "Regroup": _regroup,
     "SpatialDropout1D": lambda graph, layer, x: x,
     "ValidConv": lambda graph, layer, x: graph.convolve_valid(x, *layer.get_weights()),
     "Windows": _windows,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import onnxruntime
 
 from nilmtk_attention_bitcn.data.series import Watts
@@ -30,8 +31,10 @@ class OnnxRuntime:
     def for_short(self) -> "OnnxRuntime | None":
         return OnnxRuntime(self.spec, self.graphs[1:], True) if len(self.graphs) > 1 else None
 
-    def run(self, tiles: Watts, output: str = "watts") -> Watts:
-        return self._session.run([output], {"mains": tiles[..., None]})[0]
+    def run(self, tiles: Watts, *outputs: str) -> Watts:
+        return np.concatenate(
+            self._session.run(outputs or ["watts"], {"mains": tiles[..., None]}), -1
+        )
 
     def __reduce__(self) -> Any:
         return type(self), (self.spec, self.graphs)
