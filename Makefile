@@ -32,13 +32,17 @@ $(BIN)/python:
 	done; \
 	echo "Python 3.11 was not found. Install it, or run: make PYTHON=/path/to/python3.11" >&2; exit 1
 
-# From redd.h5 and ukdale.h5. Most budgets are cut to fit two cores; see docs/experiments.md.
+# From redd.h5, ukdale.h5 and refit.h5. Most budgets are cut to fit two cores; see docs/experiments.md.
 RESULTS = experiments/results
 STUDY = $(BIN)/attention-bitcn experiment experiments/$(1).toml --data $(2).h5 --out $(RESULTS)/$(1)
 PAPER_BUDGET = --seeds 0 --set n_epochs=1
-REPORTED = peers-ukdale peers-redd ablation redd-full-budget redd ukdale
+REPORTED = default-redd-60s default-redd default-ukdale default-refit peers-ukdale peers-redd ablation redd-full-budget redd ukdale
 
 results: $(VENV)/installed
+	$(call STUDY,default-redd-60s,redd)
+	$(call STUDY,default-redd,redd)
+	$(call STUDY,default-ukdale,ukdale)
+	$(call STUDY,default-refit,refit)
 	$(call STUDY,peers-ukdale,ukdale)
 	$(call STUDY,peers-redd,redd)
 	$(call STUDY,ablation,redd) --set n_epochs=4

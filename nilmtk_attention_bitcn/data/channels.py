@@ -92,7 +92,7 @@ class Channel:
 
 def find_periods(index: pd.Index, *, is_log: bool = False) -> Periods:
     """Of readings at these times. Empty if one period holds throughout."""
-    if len(index) < 8:
+    if len(index) < 8 or np.ptp(nanoseconds(index)) < SHORTEST_PART * 1e9:
         return ()
     index = index if index.is_monotonic_increasing else index.sort_values()
     found = _periods(index, QUIET_SECONDS if is_log else 0) or []
@@ -130,11 +130,15 @@ def _periods(index: pd.DatetimeIndex, quiet: float) -> list[tuple[int, float]]:
 
 
 def _has_own_period(index: pd.DatetimeIndex, usual: float, quiet: float) -> bool:
-    """A few stray readings in an outage have none, nor has a log while little changes."""
+    """Stray readings in an outage have none, nor have lost readings or a log that is quiet."""
     period = sample_period(index)
     if not period or 1 / OTHER_PERIOD < period / usual < OTHER_PERIOD:
         return False
-    is_regular = (np.abs(np.diff(nanoseconds(index)) / 1e9 / period - 1) < 0.1).mean() > 0.7
+    steps = np.diff(nanoseconds(index)) / 1e9
+    may_be_losses = len(steps) < 24 or (steps < usual * OTHER_PERIOD).mean() > 0.1
+    if usual < period <= 4 * usual and may_be_losses:
+        return False
+    is_regular = (np.abs(steps / period - 1) < 0.1).mean() > 0.7
     return is_regular or (len(index) > 10 and not (quiet and period > usual))
 
 

@@ -18,6 +18,8 @@ from nilmtk_attention_bitcn.errors import InputError
 SLIGHT_SHARE = 0.01
 """Of a house's time. Coarser parts that add up to less do not set its period, but are gaps."""
 
+_UNMETERED = Channel(pd.Series(dtype="float32"))
+
 
 @dataclass(frozen=True)
 class House:
@@ -131,8 +133,7 @@ class House:
         if others:  # Each leg is bridged alone, as they need not report together.
             legs = (series.to_stretches(leg, period) for leg in (mains, *others))
             mains = sum(series.to_table(leg, period, None)["mains"] for leg in legs)
-        unmetered = Channel(pd.Series(dtype="float32"))
-        labels = [self._samples(self.appliances.get(name, unmetered), period) for name in names]
+        labels = [self._samples(self.appliances.get(name, _UNMETERED), period) for name in names]
         return series.to_stretches(mains, period, labels)
 
     def table(self, period: float | None = None) -> pd.DataFrame:

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from helpers import readings
 
+from nilmtk_attention_bitcn.data.houses import House
 from nilmtk_attention_bitcn.data.series import (
     check_readings,
     in_slots,
@@ -88,3 +89,10 @@ def test_long_readings_give_the_same_labels_in_parts(monkeypatch):
     (in_parts,) = to_stretches(fine, 6, [fine])
     np.testing.assert_array_equal(in_parts.appliances, whole.appliances)
     np.testing.assert_array_equal(whole.appliances[:, 0], whole.mains)
+
+
+@pytest.mark.parametrize("period", [6, 60, 900])
+@pytest.mark.parametrize("seed", range(5))
+def test_readings_that_are_lost_at_random_do_not_change_the_period(period, seed):
+    house = House.of(readings(np.ones(20_000), period).sample(frac=0.6, random_state=seed))
+    assert [part.period for part in house.parts()] == [house.period] == [period]

@@ -18,8 +18,10 @@ METRICS = ["mae", "sae", "sae_total", "precision", "recall", "accuracy", "f1", "
 @pytest.fixture(scope="module", params=MODELS, ids=lambda each: each.__name__)
 def run(request, run_api, tmp_path_factory):
     folder = tmp_path_factory.mktemp("model")
+    # One that sees no future needs longer to tell a dish washer from the other heaters.
+    epochs = {"n_epochs": 3} if request.param.__name__ == "LSTM" else {}
     with pytest.warns(UserWarning, match="no effect here: batch_size"):
-        model = request.param(CONTRIB_OPTIONS | {"save-model-path": str(folder)})
+        model = request.param(CONTRIB_OPTIONS | epochs | {"save-model-path": str(folder)})
     api = run_api({"ours": model, "mean": Mean({}), "off": AlwaysOff()}, metrics=METRICS)
     return SimpleNamespace(model=model, api=api, folder=folder, mains=api.test_mains[0])
 
