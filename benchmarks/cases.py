@@ -86,7 +86,8 @@ def cold_and_warm(work: Callable[[], object], repeats: int = 2) -> Figures:
 def model_class(name: str, steps: int = 50, rows: int = ROWS["month"], **options) -> Figures:
     from nilmtk_attention_bitcn.engine.schedule import batch_shape
 
-    model = getattr(package, name)(BRIEF | {"steps_per_epoch": steps} | options)
+    context = {} if "recipe" in options else inputs.WHOLE_CONTEXT
+    model = getattr(package, name)(BRIEF | context | {"steps_per_epoch": steps} | options)
     fit = partial(model.partial_fit, *inputs.arguments(inputs.home(2 * ROWS["day"])))
     predict = partial(model.disaggregate_chunk, [inputs.home(rows, columns=["mains"])])
     fits, predictions = cold_and_warm(fit, 1), cold_and_warm(predict, 3)

@@ -14,6 +14,8 @@ PIECES, METERS = 5000, 1000
 SPANS = {"day": 8640, "week": 60_480}
 """The rows of each meter of a fleet, at 10 s."""
 BRIEF = {"n_epochs": 1, "steps_per_epoch": 2, "validation_fraction": 0, "verbose": False}
+WHOLE_CONTEXT = {"sequence_length": 10_000}
+"""A model that trains on a day or two would otherwise get a smaller one."""
 
 
 def home(rows: int, period: int = 6, columns: list[str] | None = None) -> pd.DataFrame:
@@ -45,7 +47,7 @@ def arguments(table: pd.DataFrame) -> tuple[list, list]:
 def write(folder: Path) -> dict[str, float]:
     from nilmtk_attention_bitcn.household.writing import write_table
 
-    package.train(home(ROWS["day"]), folder / "model", overwrite=True, recipe="default", **BRIEF)
+    package.train(home(ROWS["day"]), folder / "model", overwrite=True, **BRIEF | WHOLE_CONTEXT)
     for size in [*ROWS, "month in pieces"]:
         for suffix in (".csv", ".parquet"):
             write_table(mains(size), folder / f"{size}{suffix}", suffix)

@@ -17,6 +17,9 @@ SMALLEST_LOAD = 10.0
 COMMON_SHARE = 0.25
 """An appliance that is on for this share of the time, as a fridge is, is not rare."""
 
+NEVER = 1000.0
+"""A caution that no log-odds reach, for an appliance that the house was said to lack."""
+
 MOST_ROWS = 5_000_000
 
 
@@ -70,7 +73,9 @@ class Profile:
             state_threshold=threshold,
             standby=max(float(np.median(off)), 0) if len(off) else 0.0,
             peak=max(self.peak, float(working.max())),
-            caution=self.caution if self.was_on else caution * rarity,
+            caution=self.caution if self.was_on and self.caution < NEVER else caution * rarity,
+            least_confidence=0,  # Its submeter shows that the house has it.
+            weight=1,
         )
 
     def calibrated(self, truth: Watts, estimate: Watts) -> "Profile":

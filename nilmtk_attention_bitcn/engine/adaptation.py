@@ -10,7 +10,7 @@ from nilmtk_attention_bitcn.appliances import Name
 from nilmtk_attention_bitcn.config import Options
 from nilmtk_attention_bitcn.data.crops import BatchShape, Crops
 from nilmtk_attention_bitcn.data.houses import House
-from nilmtk_attention_bitcn.data.profiles import thresholds
+from nilmtk_attention_bitcn.data.profiles import NEVER, thresholds
 from nilmtk_attention_bitcn.data.series import Stretch
 from nilmtk_attention_bitcn.data.simulator.teaching import MadeUpHomes
 from nilmtk_attention_bitcn.engine.absence import is_absent
@@ -30,8 +30,6 @@ NEW_WEIGHT = 3
 """Of a new appliance's loss, and of the learning rate when there is one: it has all to learn."""
 NEARLY_CERTAIN = 0.95
 """The confidence then needed in what was not found before: adapting alone must not invent it."""
-NEVER = 1000.0
-"""A caution that no log-odds reach."""
 
 
 def adapted(
@@ -97,7 +95,7 @@ def adapted(
         )
         spec = model.spec
     profiles = list(spec.profiles)
-    for column in np.flatnonzero(unfound):
+    for column in np.flatnonzero(unfound).tolist():
         if runs is None or profiles[column].name not in set(runs["appliance"]):
             profiles[column] = replace(profiles[column], least_confidence=NEARLY_CERTAIN)
     for column in lacking:

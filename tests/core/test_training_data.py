@@ -8,7 +8,7 @@ from nilmtk_attention_bitcn import simulate_home
 from nilmtk_attention_bitcn.data import augmentation, replay
 from nilmtk_attention_bitcn.data.crops import BatchShape, Crops
 from nilmtk_attention_bitcn.data.holdout import hold_out
-from nilmtk_attention_bitcn.data.profiles import Profile
+from nilmtk_attention_bitcn.data.profiles import NEVER, Profile
 from nilmtk_attention_bitcn.data.runs import runs_table
 from nilmtk_attention_bitcn.data.series import Stretch
 from nilmtk_attention_bitcn.recipes import DEFAULT, PAPER
@@ -112,6 +112,12 @@ def test_fine_tuning_keeps_the_caution():
     watts = np.float32([0] * 90 + [2000] * 10)
     assert Profile("kettle").updated([watts], caution=1).caution == pytest.approx(0.6)
     assert Profile("kettle", peak=2000, caution=2.4).updated([watts], caution=1).caution == 2.4
+
+
+def test_a_submeter_overrules_a_verdict_of_absence():
+    lacking = Profile("kettle", peak=2000, caution=NEVER, least_confidence=0.9)
+    metered = lacking.updated([np.float32([0] * 90 + [2000] * 10)])
+    assert (metered.caution, metered.least_confidence) == (0, 0)
 
 
 def test_a_load_that_never_rests_is_on_and_standby_alone_is_not():
