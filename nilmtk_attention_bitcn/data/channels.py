@@ -135,11 +135,12 @@ def _has_own_period(index: pd.DatetimeIndex, usual: float, quiet: float) -> bool
     if not period or 1 / OTHER_PERIOD < period / usual < OTHER_PERIOD:
         return False
     steps = np.diff(nanoseconds(index)) / 1e9
-    may_be_losses = len(steps) < 24 or (steps < usual * OTHER_PERIOD).mean() > 0.1
+    on_time = (np.abs(steps / period - 1) < 0.1).mean()
+    is_proven = len(steps) >= (12 if on_time > 0.9 else 24)
+    may_be_losses = not is_proven or (steps < usual * OTHER_PERIOD).mean() > 0.1
     if usual < period <= 4 * usual and may_be_losses:
         return False
-    is_regular = (np.abs(steps / period - 1) < 0.1).mean() > 0.7
-    return is_regular or (len(index) > 10 and not (quiet and period > usual))
+    return on_time > 0.7 or (len(index) > 10 and not (quiet and period > usual))
 
 
 def _covering(firsts: NDArray[np.int64], lasts: NDArray[np.int64]) -> NDArray[np.int64]:
