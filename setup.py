@@ -22,7 +22,7 @@ setup(
         ]
     },
     install_requires=[
-        "duckdb>=2.0",
+        "duckdb>=2.0.1",  # 2.0.0 cannot read Parquet times that have a zone and nanoseconds.
         "h5py>=3.11",
         "hdf5plugin>=4.4",
         "keras>=3.16,<4",
