@@ -6,7 +6,7 @@ NILMTK_COMMIT = "e5c3c1ae02cc9f1d2ec4c3d7ea576fb26190dfa9"
 
 setup(
     name="nilmtk-attention-bitcn",
-    version="0.4.0",
+    version="0.5.0",
     description="Attention-bitcn load disaggregation, as a NILMTK plugin",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",

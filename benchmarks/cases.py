@@ -1,7 +1,7 @@
 """What is timed. "Cold" is the first call in a process, and "warm" the best of the later ones."""
 
 import itertools
-import operator
+import os
 import shutil
 import subprocess
 import sys
@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import inputs
 import numpy as np
@@ -28,8 +29,8 @@ SIZES = ["hour", "month", "year"]
 def on_cpu(folder: Path, data: Path | None) -> Cases:
     model = folder / "model"
     files = [f"{size}.{kind}" for size in [*ROWS, "month in pieces"] for kind in ("csv", "parquet")]
-    budgets = {f"{n} steps": BRIEF | {"steps_per_epoch": n} for n in (25, 50, 200)}
-    budgets |= {"default options": {}, "Seq2PointTorch": None}
+    budgets = {f"{n} steps": BRIEF | {"steps_per_epoch": n} for n in (50, 200)}
+    budgets |= {"default options": {}}
     return {
         "inputs": partial(inputs.write, folder),
         **{f"class {name}": partial(model_class, name) for name in CLASSES},
@@ -39,12 +40,12 @@ def on_cpu(folder: Path, data: Path | None) -> Cases:
         "128 filters, windowed": partial(
             model_class, "AttentionBiTCN", 1, 320, recipe="paper", windowed=True, batch_size=32
         ),
-        "matrix product": matrix_product,
+        "first step": first_step,
         **{f"chunk, {size}": partial(chunk, model, size) for size in SIZES},
         **{f"API, {size}": partial(api, model, folder / f"{size}.h5") for size in SIZES},
         **{f"command, {name}": partial(command, folder / name, model) for name in files},
         "command, day.csv, pretrained": partial(command, folder / "day.csv"),
-        "command, year at 1 s": partial(command, folder / "year at 1 s.csv", repeats=0),
+        "command, year at 1 s": partial(command, folder / "year at 1 s.csv"),
         "command, tenth of a year at 1 s": partial(command, folder / "tenth of a year at 1 s.csv"),
         "stream": partial(stream, model),
         "stream, pretrained": partial(stream, "general-60s", 60),
@@ -79,22 +80,22 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
     return min(times)
 
 
-def cold_and_warm(work: Callable[[], object], repeats: int = 2) -> Figures:
-    return {"cold s": seconds(work)} | ({"warm s": seconds(work, repeats)} if repeats else {})
+def cold_and_warm(work: Callable[[], object], repeats: int) -> Figures:
+    return {"cold s": seconds(work), "warm s": seconds(work, repeats)}
 
 
-def model_class(name: str, steps: int = 50, rows: int = ROWS["month"], **options) -> Figures:
+def model_class(name: str, steps: int = 100, rows: int = ROWS["month"], **options) -> Figures:
     from nilmtk_attention_bitcn.engine.schedule import batch_shape
 
     context = {} if "recipe" in options else inputs.WHOLE_CONTEXT
     model = getattr(package, name)(BRIEF | context | {"steps_per_epoch": steps} | options)
     fit = partial(model.partial_fit, *inputs.arguments(inputs.home(2 * ROWS["day"])))
     predict = partial(model.disaggregate_chunk, [inputs.home(rows, columns=["mains"])])
-    fits, predictions = cold_and_warm(fit, 1), cold_and_warm(predict, 3)
+    fit()
+    fitting, predictions = seconds(fit), cold_and_warm(predict, 3)
     shape = batch_shape(model.estimator.model.spec, model.estimator.options)
     figures = {
-        "compiling s": fits["cold s"] - fits["warm s"],
-        "trained rows/s": steps * shape.crops * shape.scored / fits["warm s"],
+        "trained rows/s": steps * shape.crops * shape.scored / fitting,
         "cold rows/s": rows / predictions["cold s"],
         "warm rows/s": rows / predictions["warm s"],
     }
@@ -105,14 +106,14 @@ def model_class(name: str, steps: int = 50, rows: int = ROWS["month"], **options
     return figures
 
 
-def peer_model(name: str, device: str = "cpu", **options):
+def peer_model(name: str, device: str):
     import nilmtk_contrib.torch
     import torch
 
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
-    usual = {"n_epochs": 1, "device": device, "batch_size": 48, "seed": 0}
-    return getattr(nilmtk_contrib.torch, name)(usual | options)
+    options = {"n_epochs": 1, "device": device, "batch_size": 48, "seed": 0}
+    return getattr(nilmtk_contrib.torch, name)(options)
 
 
 def peer(name: str, rows: int, device: str = "cpu") -> Figures:
@@ -132,15 +133,18 @@ def peer(name: str, rows: int, device: str = "cpu") -> Figures:
     return {"trained rows/s": trained, "warm rows/s": best, "batch": fastest[0]}
 
 
-def matrix_product() -> Figures:
-    """PyTorch's can be faster than NumPy's."""
-    import torch
+def first_step() -> Figures:
+    """A fit of one step, in two processes that share a cache which starts empty."""
+    command = [sys.executable, "-c", "import cases; print(cases.one_step())"]
+    with TemporaryDirectory() as cache:
+        settings = {"cwd": Path(__file__).parent, "env": os.environ | {"XDG_CACHE_HOME": cache}}
+        times = ("first time s", "second time s")
+        return {each: float(subprocess.check_output(command, **settings)) for each in times}
 
-    squares = {"NumPy": np.ones((3072, 3072), np.float32), "PyTorch": torch.ones(3072, 3072)}
-    return {
-        f"{name} GFLOP/s": 2 * 3072**3 / seconds(partial(operator.matmul, each, each), 5) / 1e9
-        for name, each in squares.items()
-    }
+
+def one_step() -> float:
+    model = package.AttentionBiTCN(BRIEF | {"steps_per_epoch": 1})
+    return seconds(partial(model.partial_fit, *inputs.arguments(inputs.home(ROWS["month"]))))
 
 
 def chunk(model: Path, size: str) -> Figures:
@@ -168,7 +172,16 @@ def api(model: Path, file: Path) -> Figures:
         "train": house,
         "test": house | {"metrics": ["mae"]},
     }
-    return cold_and_warm(partial(API, experiment), int(file.stem != "year"))
+    ours, own_times = experiment["methods"]["ours"], []
+    predict = ours.disaggregate_chunk
+
+    def timed(frames: list[pd.DataFrame]) -> list[pd.DataFrame]:
+        estimates = []
+        own_times.append(seconds(lambda: estimates.extend(predict(frames))))
+        return estimates
+
+    ours.disaggregate_chunk = timed
+    return {"cold s": seconds(partial(API, experiment)), "of which ours s": sum(own_times)}
 
 
 def run_command(*arguments: object) -> None:
@@ -176,13 +189,11 @@ def run_command(*arguments: object) -> None:
     subprocess.run([program, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
 
 
-def command(file: Path, model: Path | None = None, repeats: int = 0) -> Figures:
+def command(file: Path, model: Path | None = None) -> Figures:
     """CSV to CSV and Parquet to Parquet, but for the files at 1 s, which go to Parquet."""
     out = file.with_name("out.parquet" if "1 s" in file.name else f"out{file.suffix}")
     options = ["--model", model] if model else []
-    return cold_and_warm(
-        partial(run_command, "disaggregate", file, "--out", out, *options), repeats
-    )
+    return {"cold s": seconds(partial(run_command, "disaggregate", file, "--out", out, *options))}
 
 
 def stream(model: Path | str, period: int = 6) -> Figures:
@@ -227,15 +238,11 @@ def fleet(meters: Path) -> Figures:
     return {"s": seconds(run), "rerun s": seconds(run), "meters": inputs.METERS}
 
 
-def on_uk_dale(data: Path, options: dict | None) -> Figures:
-    """The default or, for None, Seq2PointTorch, on the split of experiments/peers-ukdale.toml."""
+def on_uk_dale(data: Path, options: dict) -> Figures:
+    """The default model, on the split of experiments/peers-ukdale.toml."""
     table = pd.read_parquet(data / "ukdale" / "house2.parquet")
     training, test = table[: len(table) * 6 // 10], table[len(table) * 8 // 10 :]
-    if options is None:
-        mains = training["mains"]
-        model = peer_model("Seq2PointTorch", mains_mean=mains.mean(), mains_std=mains.std())
-    else:
-        model = package.AttentionBiTCN(options)
+    model = package.AttentionBiTCN(options)
     took = seconds(partial(model.partial_fit, *inputs.arguments(training)))
     (watts,) = model.disaggregate_chunk([test[["mains"]]])
     return {"s": took, "MAE": float((test[list(watts)] - watts.to_numpy()).abs().mean().mean())}

@@ -10,7 +10,7 @@ import nilmtk_attention_bitcn as package
 APPLIANCES = ["fridge", "microwave", "dish washer", "washing machine"]
 ROWS = {"hour": 600, "day": 14_400, "month": 432_000, "year": 5_256_000}
 """At 6 s."""
-PIECES, METERS = 5000, 1000
+PIECES, METERS = 5000, 300
 SPANS = {"day": 8640, "week": 60_480}
 """The rows of each meter of a fleet, at 10 s."""
 BRIEF = {"n_epochs": 1, "steps_per_epoch": 2, "validation_fraction": 0, "verbose": False}

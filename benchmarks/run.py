@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import cases
+import growth
 
 
 def measure(name: str, given: argparse.Namespace) -> dict[str, float]:
@@ -33,14 +34,15 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="?", default="", help="a pattern for the cases' names")
     parser.add_argument("--out", type=Path, default=Path(__file__).with_name("runs"))
-    parser.add_argument("--data", type=Path, help="house tables, for the time to a peer's MAE")
+    parser.add_argument("--data", type=Path, help="house tables, for training on UK-DALE")
     parser.add_argument("--gpu", action="store_true", help="the cases for a GPU instead")
     parser.add_argument("--again", action="store_true", help="even those that have run")
     parser.add_argument("--inside", help=argparse.SUPPRESS)
     given = parser.parse_args()
     given.out.mkdir(parents=True, exist_ok=True)
     given.out = given.out.resolve()
-    listed = cases.on_gpu() if given.gpu else cases.on_cpu(given.out, given.data)
+    on_cpu = cases.on_cpu(given.out, given.data) | growth.on_cpu(given.out)
+    listed = cases.on_gpu() if given.gpu else on_cpu
     if given.inside:
         sys.exit(print(json.dumps(listed[given.inside]())))
     for name in listed:

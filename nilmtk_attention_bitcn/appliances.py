@@ -18,7 +18,7 @@ _PAPER_THRESHOLDS = {
     "kettle": 2000.0,
 }
 # As in nilm_metadata, which the core must work without.
-_SYNONYMS = {
+SYNONYMS = {
     "fridge freezer": "fridge",
     "freezer": "fridge",
     "washer dryer": "washing machine",
@@ -38,7 +38,7 @@ def as_text(name: Name) -> str:
 def on_threshold(name: Name) -> float:
     """The watts at or above which the metrics count an appliance as on."""
     spelling = appliance_type(name).lower()
-    kind = _SYNONYMS.get(spelling, spelling)
+    kind = SYNONYMS.get(spelling, spelling)
     for key in (name, spelling, kind):
         if key in _overrides:
             return _overrides[key]

@@ -112,9 +112,8 @@ class Options:
 
     @property
     def chosen_recipe(self) -> Recipe:
-        recipe = (
-            self.recipe if isinstance(self.recipe, Recipe) else RECIPES[self.recipe or "default"]
-        )
+        recipe = self.recipe or "default"
+        recipe = recipe if isinstance(recipe, Recipe) else RECIPES[recipe]
         return recipe if self.simulated_homes else recipe.without_simulation()
 
 

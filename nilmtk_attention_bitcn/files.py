@@ -9,6 +9,8 @@ from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from platformdirs import user_cache_path
+
 from nilmtk_attention_bitcn.errors import InputError
 
 PathName = str | PathLike[str]
@@ -83,6 +85,14 @@ def check_writable(folder: Path) -> None:
             trial.write(b"0")
     except OSError as error:
         raise OSError(f"Nothing can be written in {nearest}: {error.strerror}.") from error
+
+
+def cache_folder() -> Path:
+    """This user's, for what only saves time. It is private, as it holds models' weights."""
+    folder = user_cache_path("nilmtk-attention-bitcn")
+    with suppress(OSError):
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+    return folder
 
 
 def as_cell(text: str) -> str:

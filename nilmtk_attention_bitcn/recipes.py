@@ -45,6 +45,8 @@ class Recipe:
     """The share of crops that come from made-up homes, at the start of training."""
     last_simulated_share: float = 0.0
     """The same in its last third."""
+    patch: int = 1
+    """How many samples a network may take as one time step, which divides its work by as many."""
 
     def for_one_house(self, days: float) -> "Recipe":
         """With less that guards against unfamiliar houses, as it is most likely for that one.
@@ -84,5 +86,6 @@ DEFAULT = Recipe(
     whole_runs=True,
     simulated_share=0.75,
     last_simulated_share=0.5,
+    patch=4,
 )
 RECIPES = {recipe.name: recipe for recipe in (DEFAULT, PAPER)}

@@ -1,3 +1,5 @@
+from contextlib import contextmanager
+
 import matplotlib
 import pytest
 
@@ -17,3 +19,20 @@ def _cache_of_its_own(tmp_path_factory):
 def home():
     """Ten days at one minute. Tests must not change it."""
     return simulate_home(1, days=10, period=60)
+
+
+@pytest.fixture
+def full_disk():
+    """In its block, no file can grow past this many bytes."""
+    resource = pytest.importorskip("resource")
+
+    @contextmanager
+    def full_disk(most=8000):
+        usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (most, usual[1]))
+        try:
+            yield
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+
+    return full_disk

@@ -7,8 +7,8 @@ from pathlib import Path
 import keras
 import pandas as pd
 from build import tuned
-from houses import recordings_at
-from panel import LEAST_WATTS, estimates
+from houses import longest_at
+from panel import LEAST_WATTS
 from training import PLANS, trained
 
 from nilmtk_attention_bitcn.config import Options
@@ -23,7 +23,7 @@ from nilmtk_attention_bitcn.metrics import score
 def ratios(model: Model, truth: pd.DataFrame) -> dict[str, float]:
     """MAE over always-off's, for each appliance that the house uses."""
     names = [name for name in model.columns if name in truth and truth[name].mean() > LEAST_WATTS]
-    errors = score(truth, estimates(model, truth["mains"])[names])["mae"]
+    errors = score(truth, model.predict([truth["mains"]], names)[0])["mae"]
     return {name: round(float(errors[name] / truth[name].mean()), 3) for name in names}
 
 
@@ -34,9 +34,8 @@ if __name__ == "__main__":
     parser.add_argument("--model", choices=PLANS, default="general-60s")
     given = parser.parse_args()
     period, shipped = PLANS[given.model].period, Model.load(given.model).columns
-    by_length = sorted(recordings_at(given.data, period), key=lambda each: len(each[1]))
-    longest = {each.house: (each.fold, table) for each, table in by_length}
-    for house, (fold, table) in reversed(longest.items()):
+    for recording, table in reversed(longest_at(given.data, period)):
+        house, fold = recording.house, recording.fold
         file = given.out / given.model / "adapted" / f"{house}.json"
         if len(table) * period < SHORTEST_RECORDING:
             continue

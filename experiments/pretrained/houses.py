@@ -59,3 +59,9 @@ RECORDINGS = [
 def recordings_at(data: Path, period: int) -> list[tuple[Recording, pd.DataFrame]]:
     """Those that are fine enough, as tables."""
     return [(each, each.table(data, period)) for each in RECORDINGS if each.period <= period]
+
+
+def longest_at(data: Path, period: int) -> list[tuple[Recording, pd.DataFrame]]:
+    """Of those, each house's longest, so that a house counts once."""
+    by_length = sorted(recordings_at(data, period), key=lambda each: len(each[1]))
+    return list({each.house: (each, table) for each, table in by_length}.values())

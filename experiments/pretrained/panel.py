@@ -5,10 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from houses import recordings_at
+from houses import longest_at
 
-from nilmtk_attention_bitcn.data.houses import House
-from nilmtk_attention_bitcn.data.series import kwh, to_table
+from nilmtk_attention_bitcn.data.series import kwh
 from nilmtk_attention_bitcn.engine.absence import SHORTEST_RECORDING
 from nilmtk_attention_bitcn.engine.model import Model
 from nilmtk_attention_bitcn.metrics import score
@@ -19,21 +18,12 @@ FEWEST_HOUSES = 5
 """For a range of an appliance's own. With fewer, short recordings count too, or all appliances."""
 
 
-def estimates(model: Model, mains: pd.Series) -> pd.DataFrame:
-    (stretches,) = model.estimate([House.of(mains)])
-    return to_table(stretches, model.spec.period, mains.index.tz, model.columns).reindex(
-        mains.index
-    )
-
-
 def scored(without: Callable[[str | None], Model], data: Path) -> pd.DataFrame:
     """A row for each house and appliance. `without` gives the model that lacks a fold."""
     period, rows = int(without(None).spec.period), []
-    # A house counts once, by its longest recording.
-    longest_last = sorted(recordings_at(data, period), key=lambda each: len(each[1]))
-    for recording, truth in {each.house: (each, table) for each, table in longest_last}.values():
+    for recording, truth in longest_at(data, period):
         model = without(recording.fold)
-        watts, days = estimates(model, truth["mains"]), truth.index.floor("D")
+        watts, days = model.predict([truth["mains"]])[0], truth.index.floor("D")
         names = [name for name in model.columns if name in truth]
         for name, scores in score(truth, watts[names]).iterrows():
             own = watts[name].mask(truth[name].isna())
@@ -49,7 +39,7 @@ def scored(without: Callable[[str | None], Model], data: Path) -> pd.DataFrame:
             row["mains_kwh"] = kwh(truth["mains"][own.notna()].sum(), period)
             if len(truth) * period >= SHORTEST_RECORDING and row["always_off_mae"] > LEAST_WATTS:
                 rest = (truth["mains"] - truth[name]).clip(lower=0).dropna()
-                row["invented_kwh"] = kwh(estimates(model, rest)[name].sum(), period)
+                row["invented_kwh"] = kwh(model.predict([rest])[0][name].sum(), period)
             rows.append(row)
     return pd.DataFrame(rows).astype({"house": str}).sort_values(["appliance", "house"])
 

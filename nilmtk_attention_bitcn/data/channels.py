@@ -82,10 +82,8 @@ class Channel:
             edges = slots * step - starts[0]
             return np.interp(edges + step, knots, so_far) - np.interp(edges, knots, so_far)
 
-        joules, covered = (
-            in_each_slot(self.watts.to_numpy()[is_known] * seconds),
-            in_each_slot(seconds),
-        )
+        joules = in_each_slot(self.watts.to_numpy()[is_known] * seconds)
+        covered = in_each_slot(seconds)
         watts = (joules / np.where(covered >= period / 2 - 1e-6, covered, np.nan)).round(4)
         return pd.Series(watts, times_of(slots, period, self.watts.index.tz), "float32")
 

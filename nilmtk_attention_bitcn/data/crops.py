@@ -42,8 +42,9 @@ class _Run:
     def at(cls, stretch: Stretch, column: int, first: int, last: int) -> "_Run":
         """Where the submeter missed a reading, the one before is held."""
         watts = stretch.appliances[first:last, column]
-        last_known = np.maximum.accumulate(np.where(np.isnan(watts), 0, np.arange(len(watts))))
-        return cls(stretch, first, last, watts[last_known])
+        if (is_missed := np.isnan(watts)).any():
+            watts = watts[np.maximum.accumulate(np.where(is_missed, 0, np.arange(len(watts))))]
+        return cls(stretch, first, last, watts)
 
 
 class _Lottery(Generic[T]):

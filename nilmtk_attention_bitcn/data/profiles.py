@@ -98,9 +98,10 @@ def typical_run(
     pieces: Sequence[Watts], threshold: float, period: float, share: float = 0.5
 ) -> tuple[float, float] | None:
     """The watts and the length of run, in seconds, below which this share of the energy is used."""
-    runs = [np.nan_to_num(w[a:b]) for w in pieces for a, b in run_bounds(w >= threshold, period)]
+    runs = [w[a:b] for w in pieces for a, b in run_bounds(w >= threshold, period)]
     if not runs:
         return None
+    runs = [np.nan_to_num(run) for run in runs[:: 1 + sum(map(len, runs)) // MOST_ROWS]]
     watts, energies = np.concatenate(runs).clip(0), [run.sum() for run in runs]
     seconds = [len(run) * period for run in runs]
     watts = watts[:: 1 + len(watts) // 100_000]

@@ -85,9 +85,10 @@ def sample_period(index: pd.Index) -> float | None:
     steps = (times[1::stride] - times[:-1:stride]) / 1e9
     steps = steps[steps > 0]
     # The commonest step is not moved by holes, and rounding takes out a logger's jitter.
-    sizes, counts = np.unique(
-        np.where(steps < 0.9, steps.round(3), steps.round()), return_counts=True
-    )
+    rounded = np.where(steps < 0.9, steps.round(3), steps.round())
+    if len(steps) > 1 and (rounded == rounded[0]).all():
+        return float(rounded[0])
+    sizes, counts = np.unique(rounded, return_counts=True)
     if len(steps) >= 10 and counts.max() <= len(steps) / 10:
         return float(np.median(steps))
     return float(sizes[counts.argmax()]) if len(steps) and counts.max() > 1 else None
@@ -116,7 +117,7 @@ def kwh(summed_watts: Any, period: float) -> Any:
 
 def known(readings: pd.Series) -> pd.Series:
     """Without NaN. Unlike `dropna`, this copies nothing where there is none."""
-    return readings.dropna() if pd.isna(readings.array).any() else readings
+    return readings.dropna() if pd.isna(readings.values).any() else readings
 
 
 def bridged_slots(period: float) -> int:

@@ -12,25 +12,25 @@ from nilmtk_attention_bitcn.appliances import Name
 from nilmtk_attention_bitcn.config import Options
 from nilmtk_attention_bitcn.data import replay
 from nilmtk_attention_bitcn.data.crops import Crops
-from nilmtk_attention_bitcn.data.footprints import Footprint
 from nilmtk_attention_bitcn.data.holdout import hold_out
 from nilmtk_attention_bitcn.data.houses import House
 from nilmtk_attention_bitcn.data.profiles import thresholds
 from nilmtk_attention_bitcn.data.runs import runs_table
 from nilmtk_attention_bitcn.data.series import Stretch
+from nilmtk_attention_bitcn.data.simulator.teaching import MadeUpHomes
 from nilmtk_attention_bitcn.engine import preparation, saving
 from nilmtk_attention_bitcn.engine.adaptation import adapted
+from nilmtk_attention_bitcn.engine.compilations import keep_compilations
 from nilmtk_attention_bitcn.engine.conformance import reach_fault
 from nilmtk_attention_bitcn.engine.devices import choose_device
 from nilmtk_attention_bitcn.engine.model import Model, columns_of
-from nilmtk_attention_bitcn.engine.schedule import schedule
+from nilmtk_attention_bitcn.engine.schedule import Schedule, schedule
 from nilmtk_attention_bitcn.engine.sizing import SETTINGS
 from nilmtk_attention_bitcn.engine.spec import ModelSpec
 from nilmtk_attention_bitcn.engine.training import Trainer
 from nilmtk_attention_bitcn.errors import InputError
 from nilmtk_attention_bitcn.files import PathName
 from nilmtk_attention_bitcn.meters.notes import read_runs
-from nilmtk_attention_bitcn.networks import ScalesNetwork
 from nilmtk_attention_bitcn.networks.base import Network, as_network
 
 
@@ -44,6 +44,7 @@ class Estimator:
 
     def __init__(self, network: Network, options: Options | None = None) -> None:
         self.network, self.options = as_network(network), options or Options()
+        keep_compilations()
         self.device = choose_device(self.options.device)
         self.trained: Model | None = None
         self.trainer: Trainer | None = None
@@ -85,13 +86,18 @@ class Estimator:
         by_house = preparation.usable_stretches(houses, period, names, "training")
         others = preparation.usable_stretches(validation, period, names, "validation")
         training, held_out = ([s for house in each for s in house] for each in (by_house, others))
-        spec = self._spec(houses, period, names, training, len(by_house))
+        spec, made_up = self._spec(houses, period, names, by_house, is_chunk=False), None
         if not validation:
             fraction = self.options.validation_fraction
             training, held_out = hold_out(by_house, fraction, thresholds(spec.profiles))
-        if self.options.n_epochs != 0:
-            self._train(spec, [*by_house, *others], training, held_out, len(by_house))
-            self.model.warn_of_the_never_on()
+        if self.options.n_epochs == 0:
+            return
+        if spec.recipe.simulated_share and not self.trained:  # Or it knows what they teach.
+            spec, made_up = preparation.with_made_up_homes(spec, by_house)
+        steps = schedule(spec, self.options, sum(map(len, training)), chunk=False)
+        spec = preparation.with_footprints(spec, [*by_house, *others])
+        self._train(spec, steps, training, held_out, made_up)
+        self.model.warn_of_the_never_on()
 
     def fit_chunk(self, houses: Sequence[House]) -> None:
         """Train briefly on `houses`, one chunk of a larger data set. An empty chunk is skipped."""
@@ -101,8 +107,9 @@ class Estimator:
         by_house = [preparation.labelled_stretches(house, period, names) for house in houses]
         if chunk := [stretch for house in by_house for stretch in house]:
             stretches = [*(each.widened(len(names)) for each in self._earlier_chunks), *chunk]
-            spec = self._spec(houses, period, names, stretches, 0)
-            self._train(spec, by_house, stretches, [], chunk_rows=sum(map(len, chunk)))
+            spec = self._spec(houses, period, names, [stretches], is_chunk=True)
+            steps = schedule(spec, self.options, sum(map(len, chunk)), chunk=True)
+            self._train(preparation.with_footprints(spec, by_house), steps, stretches)
             self._earlier_chunks = replay.remembered(stretches, self.model.spec.steps_trained)
 
     def adapt(
@@ -125,15 +132,10 @@ class Estimator:
 
     def states(self, mains: pd.Series) -> pd.DataFrame:
         """Whether each appliance is on, at its learned threshold. NA inside long gaps."""
-        watts, limits = (
-            self.predict(mains),
-            {p.name: p.state_threshold for p in self.model.spec.profiles},
-        )
-        return (
-            (watts >= np.array([limits[n] for n in watts], "f4"))
-            .astype("boolean")
-            .mask(watts.isna())
-        )
+        watts = self.predict(mains)
+        limits = {each.name: each.state_threshold for each in self.model.spec.profiles}
+        is_on = watts >= np.array([limits[name] for name in watts], np.float32)
+        return is_on.astype("boolean").mask(watts.isna())
 
     def runs(self, mains: pd.Series) -> pd.DataFrame:
         """A row for each spell in which an appliance is on: appliance, start, end, energy_kwh."""
@@ -147,9 +149,7 @@ class Estimator:
 
     def load(self, folder: PathName) -> None:
         model = Model.load(folder, self.device)
-        # The pretrained models' network has no class of its own, so any class may run it.
-        network = model.spec.network
-        if not (isinstance(network, ScalesNetwork) or self.network.is_variant_of(network)):
+        if not (network := model.spec.network).is_variant_of(self.network):
             raise InputError(
                 f"The model in {folder} is another network: {str(network)[:200]}. "
                 "Load it with the class that saved it."
@@ -172,12 +172,14 @@ class Estimator:
         houses: Sequence[House],
         period: float,
         names: Sequence[Name],
-        stretches: Sequence[Stretch],
-        count: int,
+        by_house: Sequence[Sequence[Stretch]],
+        *,
+        is_chunk: bool,
     ) -> ModelSpec:
+        stretches = [stretch for house in by_house for stretch in house]
         if self.trained:
             return preparation.with_profiles(self.trained.spec, names, stretches, self.options)
-        spec = preparation.new_spec(self.network, self.options, period, stretches, count)
+        spec = preparation.new_spec(self.network, self.options, period, by_house, is_chunk=is_chunk)
         if not (spec.network.is_built_in() or spec.slides) and (fault := reach_fault(spec.network)):
             warnings.warn(f"{fault} Until then, estimates depend on the tiles.", stacklevel=3)
         column = next(house.mains[0].column for house in houses if house.has_labels)
@@ -187,24 +189,16 @@ class Estimator:
     def _train(
         self,
         spec: ModelSpec,
-        by_house: Sequence[Sequence[Stretch]],
+        steps: Schedule,
         training: Sequence[Stretch],
-        validation: Sequence[Stretch],
-        houses: int = 0,
-        chunk_rows: int = 0,
+        validation: Sequence[Stretch] = (),
+        made_up: MadeUpHomes | None = None,
     ) -> None:
-        trainer, earlier, made_up = self.trainer, self.trained, None
-        # A model that has trained knows what made-up homes teach, and a chunk is soon over.
-        if spec.recipe.simulated_share and not (earlier or chunk_rows):
-            spec, made_up = preparation.with_made_up_homes(spec, by_house[:houses])
+        trainer, earlier = self.trainer, self.trained
         if not (trainer and earlier and earlier.spec.appliances == spec.appliances):
             trainer = Trainer(spec, self.options, self.device)
-        new = [Footprint.of(house, spec.period) for house in by_house if house]
-        spec = replace(spec, footprints=tuple(dict.fromkeys([*spec.footprints, *new])))
         trainer.start_from(spec, earlier.weights if earlier else {})
         training = preparation.with_own_labels(earlier, training) if earlier else training
-        rows = chunk_rows or sum(map(len, training))
-        steps = schedule(spec, self.options, rows, chunk=bool(chunk_rows))
         crops = Crops(training, thresholds(spec.profiles), spec.period, spec.recipe, made_up)
         self.trained = trainer.fit(crops, validation, steps, lambda: self.should_stop)
         self.trainer = trainer

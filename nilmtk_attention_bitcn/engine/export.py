@@ -93,5 +93,5 @@ def _masked(
     watts = ops.where(is_missing, nan, estimate(filled(mains)))
     if not spec.run_reach:
         return watts
-    length -= 2 * spec.field.past
+    length -= 2 * spec.field.past  # For `filled`, as the watts are shorter than the mains.
     return ops.where(trim(is_missing, spec.run_reach), nan, whole_runs(ops, filled(watts), spec))

@@ -18,7 +18,8 @@ from nilmtk_attention_bitcn.networks.layers import Ops
 Answer = dict[str, Tensor]
 """A model's outputs by name, each with a channel an appliance. Every head gives "watts"."""
 
-Trunk = Callable[[Tensor], Tensor]
+Trunk = Callable[[Tensor], list[Tensor]]
+"""From the features to each of the head's units, which has a channel an appliance."""
 
 HEADROOM = 1.25
 """An estimate may pass the highest power seen in training by this factor."""
@@ -61,7 +62,8 @@ class ZScoreHead(Head):
 
     def answer(self, ops: Ops, mains: Tensor, trunk: Trunk, constants: list[Any]) -> Answer:
         mean, std, was_on = constants
-        power = mean + std * trunk((mains - self.spec.mains.mean) / self.spec.mains.std)
+        (z_score,) = trunk((mains - self.spec.mains.mean) / self.spec.mains.std)
+        power = mean + std * z_score
         return {"watts": ops.maximum(power, 0) * was_on, "power": power}
 
     def errors(self, truth: Tensor, answer: Answer, constants: list[Any]) -> Tensor:
@@ -90,8 +92,7 @@ class GatedHead(Head):
     def answer(self, ops: Ops, mains: Tensor, trunk: Trunk, constants: list[Any]) -> Answer:
         _, standby, ceiling, caution, _ = constants
         features, levels = self._inputs(ops, ops.maximum(mains, 0))
-        units = trunk(ops.concatenate(features, axis=-1))
-        logit, correction, *shares = (units[..., n :: self.units] for n in range(self.units))
+        logit, correction, *shares = trunk(ops.concatenate(features, axis=-1))
         tops = [trim(each, self.spec.cropped - self.spec.inputs.past) for each in levels]
         bands = [top - bottom for top, bottom in zip(tops, [*tops[1:], 0], strict=True)]
         power = 100 * correction + sum(
@@ -121,7 +122,7 @@ class GatedHead(Head):
         features = [mains / 1000, _asinh(ops, mains / 100) - 1.5]
         if past:
             step = mains - trim(x[:, :-2], past - 1)
-            features += [step / 1000, _asinh(ops, step / 30) / 2]
+            features += [step / 1000, ops.sign(step) * _asinh(ops, ops.abs(step) / 30) / 2]
         for height in (mains - floor for floor in lower):
             features += [height / 1000, _asinh(ops, height / 50) / 2]
         return features, [mains, *lower]
@@ -131,5 +132,5 @@ HEADS: dict[str, type[Head]] = {"z-score": ZScoreHead, "gated": GatedHead}
 
 
 def _asinh(ops: Ops, x: Tensor) -> Tensor:
-    """Written out, because LiteRT has no such operation."""
-    return ops.sign(x) * ops.log(ops.abs(x) + ops.sqrt(x * x + 1))
+    """Of what is never negative. It is written out, because LiteRT has no such operation."""
+    return ops.log(x + ops.sqrt(x * x + 1))

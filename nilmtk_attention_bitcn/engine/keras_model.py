@@ -11,6 +11,7 @@ import numpy as np
 from keras import ops
 
 from nilmtk_attention_bitcn.data.series import Watts
+from nilmtk_attention_bitcn.engine.compilations import despite_damage
 from nilmtk_attention_bitcn.engine.heads import HEADS, Answer
 from nilmtk_attention_bitcn.engine.saving import Weights, with_stable_names
 from nilmtk_attention_bitcn.engine.spec import ModelSpec
@@ -43,10 +44,21 @@ class KerasModel(keras.Model):
         self.built = self.jit_compile = True
 
     def call(self, mains: Tensor, training: bool = False) -> Answer:
-        def trunk(x: Tensor) -> Tensor:
-            return self.dense(self.trunk(x, training=training))
+        def trunk(x: Tensor) -> list[Tensor]:
+            kernel, bias = self.readout()
+            units = ops.matmul(ops.cast(self.trunk(x, training=training), "float32"), kernel) + bias
+            return ops.split(units, self.head.units, axis=-1)
 
         return self.head.answer(ops, mains, trunk, ops.unstack(self.constants, axis=1))
+
+    def readout(self) -> list[Tensor]:
+        """The last layer's kernel and bias, by unit and then appliance, as that is quick to split.
+
+        They are kept by appliance and then unit, so that an appliance can be added at the end.
+        """
+        order = np.arange(self.dense.units).reshape(-1, self.head.units).T.ravel()
+        reordering = np.eye(len(order), dtype=np.float32)[:, order]
+        return [ops.matmul(each, reordering) for each in (self.dense.kernel, self.dense.bias[None])]
 
     def compute_loss(self, x: Any, y: Tensor, y_pred: Answer, *_: Any, **__: Any) -> Tensor:
         """The mean of the head's errors where there is a label, and any layer's own penalty."""
@@ -62,7 +74,7 @@ class KerasModel(keras.Model):
         longer = spec.whole_blocks(8 ** max(4, math.ceil(math.log2(kept) / 3)))
         tiles = np.pad(tiles, ((0, 0), (0, 0 if spec.slides else longer - kept)), "edge")
         with keras.device(self.device):
-            answer = self.predict_on_batch(tiles[..., None])
+            answer = despite_damage(self, lambda: self.predict_on_batch(tiles[..., None]))
         chosen = np.concatenate([answer[name] for name in outputs or ["watts"]], -1)
         return trim(chosen, spec.padded)[:, :kept]
 

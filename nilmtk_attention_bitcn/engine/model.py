@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,14 +16,14 @@ from nilmtk_attention_bitcn.appliances import Name, as_text
 from nilmtk_attention_bitcn.data import series
 from nilmtk_attention_bitcn.data.footprints import seen_slots
 from nilmtk_attention_bitcn.data.houses import House
-from nilmtk_attention_bitcn.data.series import Stretch
+from nilmtk_attention_bitcn.data.series import Stretch, Watts
 from nilmtk_attention_bitcn.engine import presets, saving
 from nilmtk_attention_bitcn.engine.absence import is_absent
 from nilmtk_attention_bitcn.engine.onnx import cache
 from nilmtk_attention_bitcn.engine.onnx.runtime import OnnxRuntime
 from nilmtk_attention_bitcn.engine.saving import Weights
 from nilmtk_attention_bitcn.engine.spec import ModelSpec
-from nilmtk_attention_bitcn.engine.tiling import Runtime, predict, split_like
+from nilmtk_attention_bitcn.engine.tiling import Runtime, predict, with_appliances
 from nilmtk_attention_bitcn.engine.whole_runs import in_whole_runs
 from nilmtk_attention_bitcn.errors import InputError, suggestion
 from nilmtk_attention_bitcn.files import PathName
@@ -97,26 +98,26 @@ class Model:
 
         return fastest_runtime(self.on_keras())
 
+    def outputs(self, stretches: Sequence[Stretch], *names: str) -> dict[str, Watts]:
+        """These outputs of the network as they come, each with the stretches' rows end to end."""
+        side_by_side = predict(self.runtime, stretches, *names)
+        return dict(zip(names, np.split(side_by_side, len(names), axis=1), strict=True))
+
     def estimate(self, houses: Sequence[House]) -> list[list[Stretch]]:
         """Each house's stretches, with the estimated watts for their appliances."""
         self.warn_of_the_never_on()
-        spec, count = self.spec, len(self.spec.profiles)
+        spec = self.spec
         by_house = [house.stretches(spec.period) for house in houses]
         stretches = [stretch for each in by_house for stretch in each]
         can_be_absent = any(each.least_confidence for each in spec.profiles)
-        answer = predict(self.runtime, stretches, "watts", *(["log_odds"] if can_be_absent else []))
-        watts = in_whole_runs(split_like(answer[:, :count], stretches), spec)
-        parts = iter(zip(watts, split_like(answer[:, count:], stretches), strict=True))
-        estimated = []
-        for own in by_house:
-            outputs = [next(parts) for _ in own]
-            if can_be_absent and own:
-                absent = is_absent(spec, *map(np.concatenate, zip(*outputs, strict=True)))
-                outputs = [(np.where(absent, np.float32(0), each), _) for each, _ in outputs]
-            estimated.append(
-                [replace(s, appliances=w) for s, (w, _) in zip(own, outputs, strict=True)]
-            )
-        return estimated
+        outputs = self.outputs(stretches, "watts", *(["log_odds"] if can_be_absent else []))
+        watts = in_whole_runs(outputs["watts"], [*map(len, stretches)], spec)
+        ends = np.cumsum([0, *(sum(map(len, own)) for own in by_house)])
+        for first, last in pairwise(ends if can_be_absent else ()):
+            own = watts[first:last]
+            own[:, is_absent(spec, own, outputs["log_odds"][first:last])] = 0
+        estimated = iter(with_appliances(stretches, watts))
+        return [[next(estimated) for _ in own] for own in by_house]
 
     def predict(
         self, meters: Sequence[pd.Series], names: Sequence[Name] | None = None

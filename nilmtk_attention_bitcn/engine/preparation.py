@@ -8,6 +8,7 @@ import numpy as np
 
 from nilmtk_attention_bitcn.appliances import Name
 from nilmtk_attention_bitcn.config import Options, ZScore
+from nilmtk_attention_bitcn.data.footprints import Footprint
 from nilmtk_attention_bitcn.data.houses import House
 from nilmtk_attention_bitcn.data.profiles import Profile, typical_run, z_score_of
 from nilmtk_attention_bitcn.data.series import Stretch
@@ -61,11 +62,17 @@ def usable_stretches(
 
 
 def new_spec(
-    network: Network, options: Options, period: float, stretches: Sequence[Stretch], houses: int
+    network: Network,
+    options: Options,
+    period: float,
+    houses: Sequence[Sequence[Stretch]],
+    *,
+    is_chunk: bool,
 ) -> ModelSpec:
-    """For a model that has not trained yet. `houses` is 0 if the stretches are one chunk."""
+    """For a model that has not trained yet. A chunk says nothing of how much data is to come."""
+    stretches = [stretch for house in houses for stretch in house]
     rows, appliances = sum(map(len, stretches)), stretches[0].appliances.shape[1]
-    is_short = houses > 0 and rows * period < SHORT_RECORDING and not options.windowed
+    is_short = not is_chunk and rows * period < SHORT_RECORDING and not options.windowed
     is_short &= options.chosen_recipe.fits_data
     longest = max(SHORTEST_CONTEXT, int(SHORTEST_CONTEXT * 60 / period), rows // 12)
     spec = plan(network, options, period, longest if is_short else 0)
@@ -73,13 +80,10 @@ def new_spec(
         # With traces swapped, it cannot rely on which appliances happened to run together.
         recipe = replace(spec.recipe, pasted_runs=min(1, 4 / appliances), swapped_share=0.5)
         spec = replace(spec, recipe=recipe)
-    if houses < 2:
-        recipe = (
-            spec.recipe.for_one_house(rows * period / 86_400)
-            if houses
-            else spec.recipe.without_simulation()
-        )
-        spec = replace(spec, recipe=recipe)
+    if is_chunk:  # It is too soon over for made-up homes.
+        spec = replace(spec, recipe=spec.recipe.without_simulation())
+    elif len(houses) == 1:
+        spec = replace(spec, recipe=spec.recipe.for_one_house(rows * period / 86_400))
     learned = z_score_of([stretch.mains for stretch in stretches])
     mean = learned.mean if options.mains_mean is None else options.mains_mean
     return replace(spec, mains=ZScore(mean, options.mains_std or learned.std))
@@ -99,6 +103,12 @@ def with_profiles(
         given = None if old.was_on else (options.appliance_params or {}).get(name)
         profiles.append(replace(new, z_score=given or new.z_score))
     return replace(spec, profiles=tuple(profiles))
+
+
+def with_footprints(spec: ModelSpec, houses: Sequence[Sequence[Stretch]]) -> ModelSpec:
+    """The spec of a model that has also seen these houses."""
+    new = [Footprint.of(house, spec.period) for house in houses if house]
+    return replace(spec, footprints=tuple(dict.fromkeys([*spec.footprints, *new])))
 
 
 def with_made_up_homes(

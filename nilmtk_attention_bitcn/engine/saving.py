@@ -26,7 +26,7 @@ from nilmtk_attention_bitcn.recipes import PAPER, Recipe
 
 Weights = Mapping[str, NDArray[np.float32]]
 
-FORMAT, MANIFEST, VERSION = "nilmtk-attention-bitcn", "attention-bitcn.json", 4
+FORMAT, MANIFEST, VERSION = "nilmtk-attention-bitcn", "attention-bitcn.json", 5
 
 _DEFAULT_UP_TO_3 = Recipe(
     "default", "gated", True, 16, "muon", 0.002, True, 1, True, 2, 0.5, 0.25, 0, 4, 200, 0.6

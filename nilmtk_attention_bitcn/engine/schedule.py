@@ -17,6 +17,8 @@ SHORTEST_EPOCH = 250
 
 # Left to itself, the default recipe makes this many passes, within these numbers of steps.
 PASSES, FEWEST_STEPS, MOST_STEPS = 100, 1500, 4000
+FEWEST_BLOCK_STEPS = 2500
+"""For a network that takes samples in blocks. Its steps cost less, and teach less."""
 
 CHUNK_PASSES = 16
 """Over each chunk, until the model has had the fewest steps; after that, one."""
@@ -55,7 +57,8 @@ def schedule(spec: ModelSpec, options: Options, rows: int, *, chunk: bool) -> Sc
     else:
         literal = spec.window and not recipe.fits_data
         steps = one_pass if literal else max(one_pass, SHORTEST_EPOCH)
-        budget = min(max(PASSES * one_pass, FEWEST_STEPS), MOST_STEPS)
+        fewest = FEWEST_STEPS if spec.network.block == 1 else FEWEST_BLOCK_STEPS
+        budget = min(max(PASSES * one_pass, fewest), MOST_STEPS)
         chosen = max(1, budget // steps) if recipe.fits_data else recipe.n_epochs
         epochs = options.n_epochs or chosen
     rate = options.learning_rate or recipe.learning_rate

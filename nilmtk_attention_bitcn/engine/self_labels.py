@@ -1,19 +1,18 @@
 """Labels for a house with no submeters: the model's surest estimates, and its owner's notes."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 from scipy.special import expit
 
 from nilmtk_attention_bitcn.appliances import Name
 from nilmtk_attention_bitcn.data.profiles import COMMON_SHARE, Profile
 from nilmtk_attention_bitcn.data.runs import run_bounds
-from nilmtk_attention_bitcn.data.series import Stretch, Watts, slots_of
-from nilmtk_attention_bitcn.engine.model import Model
-from nilmtk_attention_bitcn.engine.tiling import predict, split_like
+from nilmtk_attention_bitcn.data.series import Stretch, Watts, joined, slots_of
+from nilmtk_attention_bitcn.engine.spec import ModelSpec
 from nilmtk_attention_bitcn.errors import InputError
 
 SURELY_OFF, SURELY_ON = 0.15, 0.7
@@ -30,18 +29,10 @@ LEAST_RISE = 60
 """Watts."""
 
 
-def self_labelled(model: Model, stretches: Sequence[Stretch]) -> list[Stretch]:
-    """With the surer half of each appliance's runs, 0 where it is surely off, and NaN elsewhere."""
-    spec = model.spec
-    watts, log_odds = np.split(predict(model.runtime, stretches, "watts", "log_odds"), 2, axis=1)
-    labels = np.column_stack(
-        [
-            _sure(*each, spec.period)
-            for each in zip(spec.profiles, watts.T, expit(log_odds.T), strict=True)
-        ]
-    )
-    parts = zip(stretches, split_like(labels, stretches), strict=True)
-    return [replace(stretch, appliances=own) for stretch, own in parts]
+def self_labels(spec: ModelSpec, outputs: Mapping[str, Watts]) -> Watts:
+    """The surer half of each appliance's runs, 0 where it is surely off, and NaN elsewhere."""
+    columns = zip(spec.profiles, outputs["watts"].T, expit(outputs["log_odds"].T), strict=True)
+    return np.column_stack([_sure(*each, spec.period) for each in columns])
 
 
 def _sure(profile: Profile, watts: Watts, on: Watts, period: float) -> Watts:
@@ -62,26 +53,28 @@ def _sure(profile: Profile, watts: Watts, on: Watts, period: float) -> Watts:
     return labels
 
 
-def noted(
-    model: Model, stretches: Sequence[Stretch], runs: pd.DataFrame, names: Sequence[Name]
-) -> list[Stretch]:
-    """With the watts of these runs as the mains shows them, a column for each name. NaN elsewhere.
+def noted_labels(
+    spec: ModelSpec,
+    stretches: Sequence[Stretch],
+    outputs: Mapping[str, Watts],
+    runs: pd.DataFrame,
+    names: Sequence[Name],
+) -> Watts:
+    """The watts of these runs as the mains shows them, a column for each name. NaN elsewhere.
 
     An appliance that the model does not know is also taken to be off wherever nothing unexplained
     is about its size.
     """
-    spec, known = model.spec, len(model.spec.profiles)
-    watts, power = np.split(predict(model.runtime, stretches, "watts", "power"), 2, axis=1)
-    mains = np.concatenate([each.mains for each in stretches])
+    watts, power, known = outputs["watts"], outputs["power"], len(spec.profiles)
+    mains = joined(stretches)
     slots = np.concatenate([each.start + np.arange(len(each)) for each in stretches])
     labels = np.full((len(mains), len(names)), np.nan, np.float32)
     slack, around = (int(np.ceil(each / spec.period)) for each in (SLACK, AROUND))
     cycling = (watts >= [each.threshold for each in spec.profiles]).mean(axis=0) > COMMON_SHARE / 2
     mistaken = np.zeros((len(names), known), bool)
     for start, end, name in runs[["start", "end", "appliance"]].itertuples(index=False):
-        first, last = slots_of(pd.DatetimeIndex([start, end]), spec.period) + np.array(
-            [-slack, slack]
-        )
+        first, last = slots_of(pd.DatetimeIndex([start, end]), spec.period)
+        first, last = first - slack, last + slack
         rows, column = np.flatnonzero((slots >= first) & (slots <= last)), names.index(name)
         if len(rows) < 0.9 * (last - first):
             raise InputError(f"The mains has no readings for the run of {name!r} at {start}.")
@@ -103,12 +96,15 @@ def noted(
         mistaken[column] |= claims & ~cycling & (np.arange(known) != column)
         labels[rows[:, None], np.flatnonzero(mistaken[column] & claims)] = 0
     for own, rivals in zip(labels.T[known:], mistaken[known:], strict=True):
-        level, length = np.nanquantile(own, 0.9), 2 * int((~np.isnan(own)).sum()) + 1
-        height = mains - maximum_filter1d(minimum_filter1d(mains, length), length)
-        may_be_on = maximum_filter1d(
-            (height > 0.75 * level) & (height < 1.3 * level), 2 * around + 1
-        )
+        may_be_on, is_off = _by_size(mains, own, around)
         labels[np.ix_(may_be_on, np.flatnonzero(rivals))] = 0
-        own[np.isnan(own) & ~may_be_on & (height < 0.75 * level)] = 0
-    parts = zip(stretches, split_like(labels, stretches), strict=True)
-    return [replace(stretch, appliances=own) for stretch, own in parts]
+        own[np.isnan(own) & is_off] = 0
+    return labels
+
+
+def _by_size(mains: Watts, noted: Watts, around: int) -> tuple[NDArray[np.bool_], ...]:
+    """Where the mains has a load about as large as the noted runs, and where it has none."""
+    level, length = np.nanquantile(noted, 0.9), 2 * int((~np.isnan(noted)).sum()) + 1
+    height = mains - maximum_filter1d(minimum_filter1d(mains, length), length)
+    may_be_on = maximum_filter1d((height > 0.75 * level) & (height < 1.3 * level), 2 * around + 1)
+    return may_be_on, ~may_be_on & (height < 0.75 * level)

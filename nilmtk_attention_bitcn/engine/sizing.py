@@ -1,5 +1,6 @@
 """Sizing a new model for its options and its data."""
 
+import math
 from dataclasses import replace
 
 from nilmtk_attention_bitcn.config import SHORTEST_SEQUENCE, Options
@@ -48,11 +49,14 @@ def plan(network: Network, options: Options, period: float, longest: int = 0) ->
     spec = ModelSpec(network, recipe, period, inputs, length if options.windowed else None)
     if spec.context > (options.sequence_length or spec.context):
         raise InputError(f"{network.name} needs a sequence_length of at least {spec.context}.")
+    if options.lookahead is not None:
+        spec = _looking_ahead(spec, options.lookahead)
+    if not (options.windowed or options.dilations):
+        spec = _in_patches(spec)
     left = [int(LONGEST_RUN_REACH / period) if recipe.whole_runs else 0]
     if options.sequence_length:
         left.append((options.sequence_length - spec.context) // 2)
     if options.lookahead is not None:
-        spec = _looking_ahead(spec, options.lookahead)
         left.append(int(options.lookahead // period) - spec.field.future)
     return replace(spec, most_run_reach=min(left))
 
@@ -69,6 +73,13 @@ def context_zoom(period: float) -> float:
 
 def _half_context(network: Network) -> int:
     return network.block // 2 + network.reach
+
+
+def _in_patches(spec: ModelSpec) -> ModelSpec:
+    """A step then has fewer time steps to learn from, so its gradient is noisier."""
+    network, recipe = spec.network.in_patches(spec.recipe.patch), spec.recipe
+    rate = recipe.learning_rate / math.sqrt(network.block / spec.network.block)
+    return replace(spec, network=network, recipe=replace(recipe, learning_rate=rate))
 
 
 def _looking_ahead(spec: ModelSpec, seconds: float) -> ModelSpec:

@@ -82,10 +82,8 @@ class SlotStream:
         mains, first = np.array(self._mains, np.float32), self._done
         reach = self._spec.run_reach
         start, end = max(first - reach, 0), min(first + count + reach, len(mains))
-        (around,) = in_whole_runs(
-            [predict_part(self._runtime, mains, start, end - start)], self._spec
-        )
-        watts = around[first - start :][:count]
+        around = predict_part(self._runtime, mains, start, end - start)
+        watts = in_whole_runs(around, [len(around)], self._spec)[first - start :][:count]
         values = np.column_stack([mains[first : first + count], watts]).tolist()
         rows = list(enumerate(values, start=self._first + first))
         forgotten = max(0, first + count - reach - self._runtime.context)

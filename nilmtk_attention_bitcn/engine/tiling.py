@@ -75,7 +75,7 @@ def _jobs(
                 yield partial(_fill, runtime, stretch.mains, first, rows[first:last])
     if for_short:
         for length, alike in by_length.items():
-            count = 2 * SHORT // (length + SHORT // 8)  # So that a batch fits the cache.
+            count = for_short.tile // 3 // (length + SHORT // 8)  # So that a batch fits the cache.
             for first in range(0, len(alike), count):
                 yield partial(_fill_short, for_short, length, alike[first : first + count])
 
@@ -107,3 +107,9 @@ def _tiles(runtime: Runtime, length: int) -> Iterator[tuple[int, int]]:
 def split_like(rows: Watts, stretches: Sequence[Stretch]) -> list[Watts]:
     """Rows that were laid end to end, as one array a stretch."""
     return np.split(rows, np.cumsum([len(stretch) for stretch in stretches], dtype=int))[:-1]
+
+
+def with_appliances(stretches: Sequence[Stretch], rows: Watts) -> list[Stretch]:
+    """Copies whose appliances are these rows, which lie end to end."""
+    parts = zip(stretches, split_like(rows, stretches), strict=True)
+    return [Stretch(stretch.start, stretch.mains, own) for stretch, own in parts]

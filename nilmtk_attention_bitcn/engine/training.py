@@ -14,6 +14,7 @@ from nilmtk_attention_bitcn.config import Options
 from nilmtk_attention_bitcn.data.crops import Crops
 from nilmtk_attention_bitcn.data.profiles import Profile
 from nilmtk_attention_bitcn.data.series import Stretch, Watts
+from nilmtk_attention_bitcn.engine.compilations import despite_damage
 from nilmtk_attention_bitcn.engine.keras_model import KerasModel
 from nilmtk_attention_bitcn.engine.model import Model
 from nilmtk_attention_bitcn.engine.onnx.building import fastest_runtime
@@ -88,7 +89,8 @@ class Trainer:
     def _step(self, mains: Watts, labels: Watts, learning_rate: float) -> None:
         self.keras.optimizer.learning_rate = learning_rate
         self.keras.reset_metrics()
-        if not math.isfinite(self.keras.train_on_batch(mains, labels)):
+        loss = despite_damage(self.keras, lambda: self.keras.train_on_batch(mains, labels))
+        if not math.isfinite(loss):
             raise _diverged("loss")
 
     def _validated(self, validation: Sequence[Stretch]) -> tuple[float, Model]:

@@ -31,15 +31,13 @@ def whole_runs(ops: Any, watts: Tensor, spec: ModelSpec) -> Tensor:
     return ops.concatenate(columns, axis=-1)
 
 
-def in_whole_runs(stretches: Sequence[Watts], spec: ModelSpec) -> Sequence[Watts]:
-    """`whole_runs` for each stretch's estimates, whose ends are taken to go on."""
-    if not (reach := spec.run_reach) or not stretches:
-        return stretches
-    lengths = np.array([len(each) for each in stretches])
-    ends, repeats = np.cumsum(lengths), np.ones(lengths.sum(), int)
+def in_whole_runs(watts: Watts, lengths: Sequence[int], spec: ModelSpec) -> Watts:
+    """`whole_runs` for stretches of these lengths, laid end to end. Each one's ends go on."""
+    if not (reach := spec.run_reach) or not lengths:
+        return watts
+    ends, repeats = np.cumsum(lengths), np.ones(len(watts), int)
     repeats[ends - lengths] += reach
     repeats[ends - 1] += reach
-    padded = np.concatenate([each.T for each in stretches], axis=1).repeat(repeats, axis=1)
-    kept = whole_runs(np, padded.T[None], spec)[0]
+    kept = whole_runs(np, watts.T.repeat(repeats, axis=1).T[None], spec)[0]
     firsts = ends - lengths + 2 * reach * np.arange(len(lengths))
-    return [kept[first : first + length] for first, length in zip(firsts, lengths, strict=True)]
+    return np.concatenate([kept[first:][:n] for first, n in zip(firsts, lengths, strict=True)])

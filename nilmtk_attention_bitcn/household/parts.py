@@ -15,7 +15,7 @@ from nilmtk_attention_bitcn.data.profiles import Profile
 from nilmtk_attention_bitcn.data.runs import runs_table
 from nilmtk_attention_bitcn.data.series import Stretch
 from nilmtk_attention_bitcn.engine.model import Model
-from nilmtk_attention_bitcn.engine.tiling import split_like
+from nilmtk_attention_bitcn.engine.tiling import with_appliances
 from nilmtk_attention_bitcn.engine.verdicts import Verdict, verdicts
 from nilmtk_attention_bitcn.household.shares import LARGE, UNNAMED, shares_of
 
@@ -85,8 +85,7 @@ class Part:
             replace(each, name=name) for each, name in zip(own, self.verdicts, strict=False)
         ]
         watts = self.shares.to_numpy()[:, [*range(len(own)), len(self.verdicts) + 1]]
-        pairs = zip(self.stretches, split_like(watts, self.stretches), strict=True)
-        stretches = [replace(stretch, appliances=rows) for stretch, rows in pairs]
+        stretches = with_appliances(self.stretches, watts)
         runs = runs_table(stretches, [*profiles, Profile(LARGE)], self.period, self.table.index.tz)
         return runs[(runs["appliance"] != LARGE) | (runs["energy_kwh"] >= LEAST_LARGE_RUN)]
 

@@ -91,13 +91,7 @@ def open_data_set(path: Path) -> Iterator[DataSet]:
     try:
         with h5py.File(path, locking=False) as file:
             yield DataSet(file)
-    except (
-        AttributeError,
-        LookupError,
-        TypeError,
-        pickle.PickleError,
-        OSError,
-    ) as error:
+    except (AttributeError, LookupError, TypeError, pickle.PickleError, OSError) as error:
         raise InputError(
             f"{path} is not NILMTK HDF5, or is damaged. attention-bitcn convert makes that format."
         ) from error
@@ -112,9 +106,8 @@ def read_hdf5(path: Path, hints: Hints, choose: Chooser) -> House:
         meters = {f"meter {n}": [n] for n in data.site_meters(house, disabled=True)}
         submeters: dict[str, list[int]] = {}
         for each in data.appliances(house):  # A shared meter goes by its first appliance.
-            submeters |= (
-                {} if each["meters"] in submeters.values() else {_name(each): each["meters"]}
-            )
+            if each["meters"] not in submeters.values():
+                submeters[_name(each)] = each["meters"]
         meters |= submeters
         mains = [names.find(name, list(meters)) for name in hints.mains_names]
         if not (mains := mains or [f"meter {number}" for number in data.site_meters(house)]):

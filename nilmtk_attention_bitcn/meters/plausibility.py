@@ -7,7 +7,7 @@ from nilmtk_attention_bitcn.data.houses import House
 from nilmtk_attention_bitcn.data.series import known
 from nilmtk_attention_bitcn.errors import InputError
 from nilmtk_attention_bitcn.meters.faults import without_faults
-from nilmtk_attention_bitcn.meters.sun import without_sunny_hours
+from nilmtk_attention_bitcn.meters.sun import EXPORTING, without_sunny_hours, zeros_by_day
 from nilmtk_attention_bitcn.meters.units import only_rises
 
 PLAUSIBLE_MEDIAN = (20, 50_000)
@@ -69,11 +69,8 @@ def check_is_watts(mains: pd.Series, name: str) -> None:
 
 def check_is_no_counter(mains: pd.Series) -> None:
     watts = known(mains).to_numpy()
-    if (
-        len(watts) > 30
-        and only_rises(watts, for_each_fall=20)
-        and len(np.unique(watts[:10_000])) > 20
-    ):
+    is_varied = len(watts) > 30 and len(np.unique(watts[:10_000])) > 20
+    if is_varied and only_rises(watts, for_each_fall=20):
         raise InputError(
             "The mains hardly ever falls, so it is a counter of energy and not a power. "
             "Read the file with `unit='kWh'` or `unit='Wh'`."
@@ -84,15 +81,13 @@ def check_is_consumption(mains: pd.Series) -> None:
     check_is_no_counter(mains)
     mains = known(mains)
     watts = mains.to_numpy()
-    if len(watts) and (negative := (watts < -20).mean()) > 0.005:
+    if len(watts) and (negative := (watts < EXPORTING).mean()) > 0.005:
         raise InputError(
             f"The mains is negative {negative:.0%} of the time, as with solar export or a clamp "
             "that is the wrong way round. The models need what the house itself uses: name the "
             "column of what the panels made with `generation=COLUMN`."
         )
-    hours = mains.index[watts <= 0].hour
-    days = mains.index[watts <= 0].normalize().nunique()
-    if len(hours) > 0.05 * len(watts) and days > 1 and ((hours >= 7) & (hours < 19)).mean() > 0.95:
+    if not zeros_by_day(mains).empty:
         raise InputError(
             "The mains is 0 for much of the daytime, as the import of a house with solar export "
             "is. The models need what the house itself uses."

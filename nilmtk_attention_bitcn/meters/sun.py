@@ -29,7 +29,7 @@ def summed(house: House) -> pd.Series:
 
 def is_import_of_solar_house(house: House, mains: pd.Series) -> bool:
     """If so, it is 0 when the panels make more than is used."""
-    return _has_exported(house) or not _zeros_by_day(mains).empty
+    return _has_exported(house) or not zeros_by_day(mains).empty
 
 
 def _exporting_times(house: House, mains: pd.Series) -> pd.DatetimeIndex:
@@ -39,14 +39,14 @@ def _exporting_times(house: House, mains: pd.Series) -> pd.DatetimeIndex:
     if _has_exported(house):
         exported = summed(replace(house, mains=house.exports)).abs()
         return exported.index[exported > min(-EXPORTING, exported.max() / 2)]
-    return _zeros_by_day(mains)
+    return zeros_by_day(mains)
 
 
 def _has_exported(house: House) -> bool:
     return bool(house.exports) and exported_kwh(house) > 0.01 * energy(house)
 
 
-def _zeros_by_day(mains: pd.Series) -> pd.DatetimeIndex:
+def zeros_by_day(mains: pd.Series) -> pd.DatetimeIndex:
     """When it is 0, if that is often, on several days, and all but only in the daytime."""
     zeros = mains.index[mains.to_numpy() <= 0]
     is_often = len(zeros) > 0.05 * len(mains) and zeros.normalize().nunique() > 1

@@ -115,9 +115,8 @@ def _resolved(channel: Channel, wh: NDArray[np.float64]) -> Channel:
     """At the longer period, up to an hour, that the last digit of the energy may call for."""
     digit = np.gcd.reduce(np.abs(wh * 1000).round().astype(np.int64)) / 1000
     # A simulated load in round numbers can look coarser than the digits that it is written in.
-    digit = (
-        max(each for each in (0, 1, 10, 100, 1000) if each <= digit) if (wh != wh[:1]).any() else 0
-    )
+    digits = (0, 1, 10, 100, 1000) if (wh != wh[:1]).any() else (0,)
+    digit = max(each for each in digits if each <= digit)
     needed = min(digit * 3600 / COARSEST_STEP, 3600)
 
     def resolved(period: float) -> float:

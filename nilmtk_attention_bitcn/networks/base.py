@@ -73,12 +73,16 @@ class Network(ABC):
         """The same network, as near as it can come to seeing no further ahead than this."""
         return self.reaching(samples // 2 if self.block > 1 else samples)
 
+    def in_patches(self, patch: int) -> Self:
+        """The same network on so many samples a step, if it can do that and see no further."""
+        return self
+
     def as_in_paper(self) -> Self:
         """The same network at the size that the paper's recipe gives it."""
         return self
 
     def is_variant_of(self, other: "Network") -> bool:
-        """Whether the two differ only in what options and data decide: their size."""
+        """Whether a model class that has `other` may load this one: they differ only in size."""
         return self.name == other.name
 
     @classmethod
@@ -115,17 +119,18 @@ class ResidualBlocks(Network):
 
     @property
     def future(self) -> int:
-        return 2 * sum(map(max, self.taps))
+        return self.block * (2 * sum(map(max, self.taps)) + 1) - 1
 
     def looking_ahead(self, samples: int) -> Self:
         return replace(self, max_future=samples)  # type: ignore[type-var]
 
     @property
     def reach(self) -> int:
-        return (self.kernel_size - 1) * sum(self.dilations)
+        return self.block * (self.kernel_size - 1) * sum(self.dilations)
 
     def reaching(self, reach: int) -> Self:
-        dilations = growing_dilations(len(self.dilations), reach // (self.kernel_size - 1))
+        total = reach // (self.block * (self.kernel_size - 1))
+        dilations = growing_dilations(len(self.dilations), total)
         return replace(self, dilations=dilations)  # type: ignore[type-var]
 
 

@@ -24,17 +24,22 @@ def widths_in(field: ReceptiveField) -> list[int]:
 
 def floors(ops: Any, mains: Tensor, field: ReceptiveField) -> list[Tensor]:
     """Each is `field.past` shorter at both ends. Loads are taken to end where the future does."""
-    found = []
+    found, least, span = [], mains, 1
     for width in widths_in(field):
+        least, span = sliding(ops.minimum, least, width, span), width
         future = min(width - 1, field.future)
-        seen = mains[:, field.past - width + 1 : future - field.past or None]
-        found.append(sliding(ops.maximum, sliding(ops.minimum, seen, width), future + 1))
+        seen = least[:, field.past - width + 1 : future - field.past or None]
+        found.append(sliding(ops.maximum, seen, future + 1))
     return found
 
 
-def sliding(pick: Callable[[Tensor, Tensor], Tensor], x: Tensor, width: int) -> Tensor:
-    """The least or greatest of each `width` samples, an odd number, by tripling the span."""
-    span = 1
+def sliding(
+    pick: Callable[[Tensor, Tensor], Tensor], x: Tensor, width: int, span: int = 1
+) -> Tensor:
+    """The least or greatest of each `width` samples, an odd number, by tripling the span.
+
+    `x` may be that of each `span` samples already.
+    """
     while step := min(span, (width - span) // 2):
         x = pick(pick(x[:, : -2 * step], x[:, step:-step]), x[:, 2 * step :])
         span += 2 * step

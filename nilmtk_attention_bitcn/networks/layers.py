@@ -1,5 +1,6 @@
 """The layers that the networks are made of. Tensors are (batch, time, channels)."""
 
+from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
@@ -30,10 +31,10 @@ class DilatedConv(layers.Layer):
             self.bias = self.add_weight(shape=(self.filters,), initializer="zeros", name="bias")
 
     def call(self, x: Tensor) -> Tensor:
-        before, after = -min(self.taps), max(self.taps)
-        padded = ops.pad(x, ((0, 0), (before, after), (0, 0)))
-        taps = [padded[:, before + tap : tap - after or None] if tap else x for tap in self.taps]
-        y = ops.matmul(ops.concatenate(taps, axis=-1), self.kernel)
+        # Shifting after the product, and not before it, gives XLA a far quicker gradient.
+        side_by_side = ops.concatenate(ops.split(self.kernel, len(self.taps)), axis=1)
+        products = ops.split(ops.matmul(x, side_by_side), len(self.taps), axis=-1)
+        y = reduce(ops.add, map(_moved, products, self.taps))
         return y + self.bias if self.has_bias else y
 
     def compute_output_shape(self, shape: Shape) -> Shape:
@@ -85,25 +86,28 @@ class LevelAttention(layers.Layer):
         self.key = self.add_weight(shape=shape, name="key")
         self.value = self.add_weight(shape=shape, name="value")
 
+    def projection(self) -> Tensor:
+        """One kernel for the scaled queries, the keys and the values."""
+        return ops.concatenate([self.query / self.head_size**0.5, self.key, self.value], axis=1)
+
     def call(self, levels: list[Tensor], training: bool = False) -> Tensor:
-        x = ops.stack(levels)
         count, (batch, time, _) = len(levels), ops.shape(levels[0])
-
-        def project(kernel: Tensor) -> list[Tensor]:
-            """For each channel of a head, (level, batch, time and head)."""
-            parts = ops.split(kernel, self.head_size, axis=1)
-            return [ops.reshape(ops.matmul(x, part), (count, batch, -1)) for part in parts]
-
+        kernel = ops.transpose(self.projection())
+        rows = [ops.reshape(level, (-1, level.shape[-1])) for level in levels]
+        x = ops.stack([ops.matmul(kernel, ops.transpose(each)) for each in rows])
+        x = ops.reshape(x, (count, kernel.shape[0], batch, time))
         kept = None
         if training and self.dropout:
             # One mask a crop: drawing one for each time step would halve the speed of training.
             kept = keras.random.dropout(
-                ops.ones((count, count, batch, 1), x.dtype), self.dropout, seed=self.seed
+                ops.ones((count, count, 1, batch, 1), x.dtype), self.dropout, seed=self.seed
             )
-        queries = project(self.query / self.head_size**0.5)
-        mixed = attend(ops, count, queries, project(self.key), project(self.value), kept)
-        by_level = [level for channel in mixed for level in ops.unstack(channel, count)]
-        return ops.concatenate([ops.reshape(y, (batch, time, self.heads)) for y in by_level], -1)
+        mixed = attend(ops, count, ops.split(x, 3 * self.head_size, axis=1), kept)
+        channels = self.head_size * count * self.heads
+        y = ops.reshape(ops.concatenate(mixed), (channels, -1))
+        # A transpose, as a product: XLA would fuse a real one with the sums, and slow them down.
+        y = ops.matmul(ops.transpose(y), ops.eye(channels, dtype=y.dtype))
+        return ops.reshape(y, (batch, time, channels))
 
     def compute_output_shape(self, shapes: list[Shape]) -> Shape:
         return (*shapes[0][:-1], len(shapes) * self.heads * self.head_size)
@@ -148,18 +152,22 @@ class Regroup(layers.Layer):
         return (shape[0], None, self.channels)
 
 
-def attend(
-    ops: Ops,
-    count: int,
-    queries: list[Tensor],
-    keys: list[Tensor],
-    values: list[Tensor],
-    kept: Tensor = None,
-) -> list[Tensor]:
-    """Each list has a tensor for each channel of a head, whose first axis is the `count` levels."""
-    scores = [sum(q * k[j] for q, k in zip(queries, keys, strict=True)) for j in range(count)]
-    highest = ops.stop_gradient(reduce(ops.maximum, scores))
-    weights = [ops.exp(score - highest) for score in scores]
+def attend(ops: Ops, count: int, parts: list[Tensor], kept: Tensor = None) -> list[Tensor]:
+    """The values, mixed across the `count` levels that are each tensor's first axis.
+
+    `parts` has a tensor for each channel of a head: the queries, then the keys, then the values.
+    """
+    size = len(parts) // 3
+    queries, keys, values = parts[:size], parts[size:-size], parts[-size:]
+
+    def score(key: Sequence[Tensor]) -> Tensor:
+        return sum(q * k for q, k in zip(queries, key, strict=True))
+
+    by_level = rivals = [[k[j] for k in keys] for j in range(count)]
+    if size == 1:  # The best key is then the greatest or the least.
+        rivals = [[reduce(pick, (k for (k,) in by_level))] for pick in (ops.maximum, ops.minimum)]
+    highest = ops.stop_gradient(reduce(ops.maximum, map(score, rivals)))
+    weights = [ops.exp(score(key) - highest) for key in by_level]
     total = sum(weights)
     if kept is not None:
         weights = [weight * kept[j] for j, weight in enumerate(weights)]
@@ -174,6 +182,13 @@ def tanh_gelu(x: Tensor) -> Tensor:
 def batch_norm(name: str) -> layers.Layer:
     """Keras's momentum of 0.99 would leave the statistics behind in a short training."""
     return layers.BatchNormalization(momentum=0.95, name=name)
+
+
+def _moved(x: Tensor, samples: int) -> Tensor:
+    """What comes so many samples later, with zeros beyond the ends."""
+    if samples > 0:
+        return ops.pad(x, ((0, 0), (0, samples), (0, 0)))[:, samples:]
+    return ops.pad(x, ((0, 0), (-samples, 0), (0, 0)))[:, :samples] if samples else x
 
 
 def _shifted(x: Tensor, count: int, step: int) -> list[Tensor]:

@@ -39,6 +39,10 @@ class ScalesNetwork(Network):
             batch_norm("last_norm")(layers.Dense(2 * self.widths[0], name="last")(x))
         )
 
+    def is_variant_of(self, other: Network) -> bool:
+        """Of any, as the pretrained models have no model class of their own to load them."""
+        return True
+
     @property
     def block(self) -> int:
         return int(STRIDE ** (len(self.widths) - 1))

@@ -1,5 +1,6 @@
 """NILMTK's `API`, for houses that do not all meter the same appliances at the same times."""
 
+import inspect
 import math
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -38,15 +39,13 @@ class ExperimentAPI(API):
     def train_jointly(self, clf: Disaggregator, d: Datasets) -> None:
         houses = self._loader.houses(d)
         with self._timing("training"):
-            if isinstance(clf, NeuralDisaggregator):
-                validation = as_arguments(self.validation, self.appliances)
-                clf.partial_fit(*as_arguments(houses, self.appliances), validation=validation)
-            elif all(house.is_whole(self.appliances) for house in houses):
-                clf.partial_fit(*as_arguments(houses, self.appliances))
+            are_whole = all(house.is_whole(self.appliances) for house in houses)
+            if are_whole or isinstance(clf, NeuralDisaggregator):
+                _fit(clf, houses, self.validation, self.appliances)
             else:
                 place = [model for _, model in self.classifiers].index(clf)
-                name, _ = self.classifiers[place]
-                self.classifiers[place] = name, _fitted_apart(clf, houses, self.appliances)
+                apart = _fitted_apart(clf, houses, self.validation, self.appliances)
+                self.classifiers[place] = self.classifiers[place][0], apart
 
     def test_jointly(self, d: Datasets) -> None:
         for house in self._loader.houses(d):
@@ -85,23 +84,38 @@ class SideBySide(Disaggregator):
         return [pd.concat(parts, axis="columns") for parts in zip(*estimates, strict=True)]
 
 
+def _fit(
+    model: Disaggregator,
+    houses: Sequence[ApiRows],
+    validation: Sequence[ApiRows],
+    names: Sequence[Name],
+) -> None:
+    """The validation houses go to any model whose `partial_fit` has a parameter for them."""
+    validates = "validation" in inspect.signature(model.partial_fit).parameters
+    keywords = {"validation": as_arguments(validation, names)} if validates else {}
+    model.partial_fit(*as_arguments(houses, names), **keywords)
+
+
 def _fitted_apart(
-    model: Disaggregator, houses: Sequence[ApiRows], names: Sequence[Name]
+    model: Disaggregator,
+    houses: Sequence[ApiRows],
+    validation: Sequence[ApiRows],
+    names: Sequence[Name],
 ) -> Disaggregator:
     """Fit each appliance on the houses and rows that meter it.
 
     Each gets a copy of the model, which may keep only what its first or last fit showed it. CO and
     FHMM need all appliances to estimate any, but learn each from its own meter alone.
     """
-    arguments = {
-        name: as_arguments([h.where_metered(name) for h in houses if name in h.appliances], [name])
-        for name in names
-    }
     if isinstance(model, CO | FHMMExact):
-        mains = [house.frame("mains") for house in houses]
-        model.partial_fit(mains, [own for _, (own,) in arguments.values()])
+        own = [(name, [each.frame(name) for each in _metering(name, houses)]) for name in names]
+        model.partial_fit([house.frame("mains") for house in houses], own)
         return model
     copies = {name: deepcopy(model) for name in names}
     for name, copy in copies.items():
-        copy.partial_fit(*arguments[name])
+        _fit(copy, _metering(name, houses), _metering(name, validation), [name])
     return SideBySide(copies)
+
+
+def _metering(name: Name, houses: Sequence[ApiRows]) -> list[ApiRows]:
+    return [house.where_metered(name) for house in houses if name in house.appliances]

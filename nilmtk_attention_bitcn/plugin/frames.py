@@ -82,4 +82,4 @@ def _power(frame: Frame, columns: list[pd.Series]) -> pd.Series:
 
 def _columns(frame: Frame) -> list[pd.Series]:
     columns = [frame] if isinstance(frame, pd.Series) else [each for _, each in frame.items()]
-    return [readings for readings in columns if not pd.isna(readings.array).all()]
+    return [readings for readings in columns if not pd.isna(readings.values).all()]

@@ -155,9 +155,8 @@ class Loader:
     def _power_types(self, legs: Sequence[StoredMeter], role: str, label: str) -> list[str]:
         wanted, period = self._power[role], max(leg.device["sample_period"] for leg in legs)
         has = sorted(set.intersection(*({*leg.columns} for leg in legs)))
-        if not (
-            types := [t for t in ([wanted] if isinstance(wanted, str) else wanted) if t in has]
-        ):
+        types = [each for each in ([wanted] if isinstance(wanted, str) else wanted) if each in has]
+        if not types:
             raise DataMismatch(f"{label} has no {wanted} power, only {has}.")
         if self._rate < period:
             raise DataMismatch(
@@ -173,10 +172,8 @@ class Loader:
         if len(legs) == 1:
             return watts.index[0], watts.index[-1]
         times = [time for leg in legs for time in leg.watts(power).index[[0, -1]]]
-        start, end = (
-            max(filter(None, [min(times), window[0]])),
-            min(filter(None, [max(times), window[1]])),
-        )
+        start = max(filter(None, [min(times), window[0]]))
+        end = min(filter(None, [max(times), window[1]]))
         origin, step = watts.index[0], pd.Timedelta(seconds=self._rate)
         first, last = math.floor((start - origin) / step), math.ceil((end - origin) / step) - 1
         return origin + first * step, origin + last * step

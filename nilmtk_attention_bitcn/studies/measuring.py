@@ -89,7 +89,7 @@ def _curves(model: Any) -> dict[str, list[float]]:
     return {as_text(name): [*each] for name, each in getattr(model, "learning_curves", {}).items()}
 
 
-def _networks(holder: Any, depth: int = 6) -> dict[int, int]:
+def _networks(holder: Any, depth: int = 8) -> dict[int, int]:
     """The number of weights in each Keras or PyTorch network that an object holds, by identity."""
     if not depth or isinstance(holder, type | NDFrame):
         return {}

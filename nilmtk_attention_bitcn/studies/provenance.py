@@ -125,6 +125,9 @@ def _spec(name: str) -> ModuleSpec | None:
         return vars(module).get("__spec__") or ModuleSpec(name, None, origin=file)
     if "." not in name:
         return find_spec(name)
-    parent = _spec(name.rpartition(".")[0])
-    places = parent.submodule_search_locations if parent else None
-    return PathFinder.find_spec(name, places) if places else None
+    package, _, own_name = name.rpartition(".")
+    places = parent.submodule_search_locations if (parent := _spec(package)) else None
+    # By its full name, a folder without __init__.py is found only in a package that is imported.
+    if spec := PathFinder.find_spec(own_name, places) if places else None:
+        spec.name = name
+    return spec

@@ -31,7 +31,7 @@ def test_blips_are_dropped_and_runs_with_pauses_are_kept():
     spec = replace(planned(SMALL, 60), profiles=(Profile("washer", shortest_run=300),))
     pattern = "".join([" " * 20, "####", " " * 20, "#####", " " * 20, "##   #  #", " " * 20, "#"])
     watts = np.float32([[500 * (each == "#")] for each in pattern])
-    (kept,) = in_whole_runs([watts], spec)
+    kept = in_whole_runs(watts, [len(watts)], spec)
     assert "".join("#" if each else " " for each in kept[:, 0]) == pattern.replace(
         " #### ", " " * 6
     )

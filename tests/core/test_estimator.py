@@ -230,6 +230,8 @@ def test_unheard_of_appliances_train_on_one_day_at_one_second():
     home["heat pump"] = np.where(seconds % 4100 < 1500, 900 + seconds % 4100 / 5, 15)
     home["car charger"] = np.where(seconds % 39_000 < 7000, 7200, 0)
     home["mains"] += home["heat pump"] + home["car charger"]
-    estimates = fitted(home.iloc[:86_400]).predict(home["mains"].iloc[86_400:])
+    model = fitted(home.iloc[:86_400])
+    assert model.model.spec.network.patch == 4
+    estimates = model.predict(home["mains"].iloc[86_400:])
     for name in estimates:
         assert share_of_always_off(home[name].iloc[86_400:], estimates[name]) < 0.3

@@ -29,24 +29,27 @@ from nilmtk_attention_bitcn.recipes import DEFAULT, PAPER
 FULL = AttentionBiTCNNetwork()
 
 
-def test_the_dilated_convolution_is_keras_own():
-    x, ours = noise(2, 50, 3), DilatedConv(5, centred(4), name="conv")
+@pytest.mark.parametrize("dilation", [4, 70])
+def test_the_dilated_convolution_is_keras_own(dilation):
+    x, ours = noise(2, 50, 3), DilatedConv(5, centred(dilation), name="conv")
     result = ours(x)
     kernel = np.reshape(ours.kernel.numpy(), (3, 3, 5))
-    expected = keras.ops.conv(x, kernel, padding="same", dilation_rate=4)
+    expected = keras.ops.conv(x, kernel, padding="same", dilation_rate=dilation)
     np.testing.assert_allclose(result, expected, atol=1e-5)
 
 
-def test_the_attention_is_keras_own_across_levels():
-    levels, ours = list(noise(8, 2, 5, 16)), LevelAttention(6, 3, 0.3, name="attention")
-    result = np.reshape(ours(levels), (10, 3, 8, 6))
-    theirs = keras.layers.MultiHeadAttention(6, 3, use_bias=False, output_shape=18)
+@pytest.mark.parametrize(("size", "scale"), [(3, 1), (1, 1), (1, 10)])
+def test_the_attention_is_keras_own_across_levels(size, scale):
+    levels = list(noise(8, 2, 5, 16) * scale)  # Scaled, the scores would overflow.
+    ours = LevelAttention(6, size, 0.3, name="attention")
+    result = np.reshape(ours(levels), (10, size, 8, 6))
+    theirs = keras.layers.MultiHeadAttention(6, size, use_bias=False, output_shape=6 * size)
     tokens = np.stack(levels, axis=2).reshape(10, 8, 16)
     theirs(tokens, tokens)
-    kernels = [each.reshape(16, 3, 6).transpose(0, 2, 1) for each in ours.get_weights()]
-    theirs.set_weights([*kernels, np.eye(18).reshape(6, 3, 18)])
-    expected = np.reshape(theirs(tokens, tokens), (10, 8, 6, 3))
-    np.testing.assert_allclose(result.transpose(0, 2, 3, 1), expected, atol=1e-5)
+    kernels = [each.reshape(16, size, 6).transpose(0, 2, 1) for each in ours.get_weights()]
+    theirs.set_weights([*kernels, np.eye(6 * size).reshape(6, size, -1)])
+    expected = np.reshape(theirs(tokens, tokens), (10, 8, 6, size))
+    np.testing.assert_allclose(result.transpose(0, 2, 3, 1), expected, atol=1e-5 * scale**3)
 
 
 def test_attention_drops_weights_in_training_only():
@@ -76,6 +79,33 @@ def test_the_context_fits_any_sequence_length(recipe):
         assert min(0.7 * length, 1021) <= seen <= length
 
 
+@pytest.mark.parametrize("period", [1, 6, 60, 300])
+def test_patches_see_about_as_far_as_samples_and_no_further(period):
+    patches, samples = (planned(FULL, period, recipe={"patch": n}).network for n in (4, 1))
+    assert (patches.patch, samples.patch) == (4, 1)
+    assert 0.9 * samples.reach < patches.reach < patches.future <= samples.future
+    assert reach_fault(replace(patches, filters=4, heads=1)) is None
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"recipe": "paper"},
+        {"windowed": True},
+        {"lookahead": 600},
+        {"dilations": [1, 30]},
+        {"sequence_length": 99},
+    ],
+)
+def test_what_needs_single_samples_gets_them(options):
+    assert planned(FULL, **options).network.patch == 1
+
+
+def test_only_patches_halve_the_learning_rate():
+    rates = [planned(FULL, **each).recipe.learning_rate for each in ({}, {"lookahead": 60})]
+    assert rates == [DEFAULT.learning_rate / 2, DEFAULT.learning_rate]
+
+
 def test_windows_leave_the_dilations_alone():
     spec = planned(FULL, recipe="paper", windowed=True, sequence_length=99)
     assert spec.network.dilations == FULL.dilations
@@ -99,7 +129,7 @@ def test_an_estimate_depends_on_nothing_beyond_the_stated_reach(recipe, length):
     assert reach / 2 < distances.max() <= reach
 
 
-@pytest.mark.parametrize("recipe", ["paper", "default"])
+@pytest.mark.parametrize("recipe", ["paper", {"patch": 1}])
 def test_the_shared_pass_equals_the_windowed_reference(recipe):
     shared = random_model(FULL, recipe=recipe, filters=8, sequence_length=1021)
     windowed = Model(replace(shared.spec, window=1021), shared.weights)

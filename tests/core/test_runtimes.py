@@ -22,6 +22,7 @@ from nilmtk_attention_bitcn.networks.floors import trim
 ATTENDING = replace(SMALL, heads=6)
 CASES = {
     "attention": (ATTENDING, {"sequence_length": 201}),
+    "patches": (replace(ATTENDING, dilations=(1, 16)), {"sequence_length": 241}),
     "wide heads": (ATTENDING, {"recipe": "paper", "filters": 64}),
     "relu": (replace(SMALL, activation="relu"), {"lookahead": 60}),
     "windowed": (SMALL, {"windowed": True, "sequence_length": 33, "recipe": "paper"}),

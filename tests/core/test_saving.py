@@ -65,6 +65,7 @@ def test_a_model_comes_back_whole(model, folder):
         ("format3-lookahead", networks.AttentionBiTCNNetwork()),
         ("format4-scales", networks.ScalesNetwork()),
         ("format4-layers", SavedLayers("Tiny")),
+        ("format5-patches", networks.AttentionBiTCNNetwork()),
     ],
 )
 def test_models_of_earlier_releases_give_the_same_estimates(name, network):

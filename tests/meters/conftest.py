@@ -1,5 +1,4 @@
 import io
-from contextlib import contextmanager
 
 import pytest
 
@@ -40,20 +39,3 @@ def within_the_meter():
         return appliances.mul(fitting, axis=0) * hours / 1000
 
     return within_the_meter
-
-
-@pytest.fixture
-def full_disk():
-    """In its block, no file can grow past this many bytes."""
-    resource = pytest.importorskip("resource")
-
-    @contextmanager
-    def full_disk(most=8000):
-        usual = resource.getrlimit(resource.RLIMIT_FSIZE)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (most, usual[1]))
-        try:
-            yield
-        finally:
-            resource.setrlimit(resource.RLIMIT_FSIZE, usual)
-
-    return full_disk

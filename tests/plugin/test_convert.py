@@ -1,6 +1,6 @@
 """On small folders in the downloads' own layouts."""
 
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, nullcontext
 
 import numpy as np
 import pandas as pd
@@ -269,25 +269,14 @@ def test_without_dropping_rows_the_check_passes_just_what_runs(redd, tmp_path, g
             step(settings)
 
 
-@contextmanager
-def files_limited_to(size):
-    resource = pytest.importorskip("resource")
-    before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, before)
-
-
 @pytest.mark.parametrize("source", ["tables", "ukdale"])
-def test_a_full_disk_fails_and_keeps_the_earlier_output(home, ukdale, tmp_path, source):
+def test_a_full_disk_fails_and_keeps_the_earlier_output(home, ukdale, tmp_path, source, full_disk):
     (tables := tmp_path / "tables").mkdir()
     home[:500].to_parquet(tables / "house1.parquet")
     folder, out = tables if source == "tables" else ukdale, tmp_path / "out" / "data.h5"
     convert(folder, out)
     earlier = out.read_bytes()
-    with pytest.raises(OSError, match="could not be written"), files_limited_to(len(earlier) // 2):
+    with pytest.raises(OSError, match="could not be written"), full_disk(len(earlier) // 2):
         convert(folder, out, overwrite=True)
     assert [path.read_bytes() for path in out.parent.iterdir()] == [earlier]
 

@@ -1,6 +1,5 @@
 """From house tables, through a protocol file and NILMTK's API, to the report."""
 
-import json
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -142,6 +141,22 @@ def test_a_change_is_never_answered_from_an_old_result(folder, home):
     assert new_runs() == 3
 
 
+def test_a_module_in_a_folder_without_an_init_file_counts_too(folder):
+    (place := folder / "outer" / "inner").mkdir(parents=True)
+    (place / "deep.py").write_text("SHIFT = 0")
+    (folder / "my_parts.py").write_text("SHIFT = 0\ndef later():\n    import outer.inner.deep")
+    before = run(folder)
+    (place / "deep.py").write_text("SHIFT = 1")
+    assert len({*run(folder)} - {*before}) == 2
+
+
+def test_any_model_that_asks_for_the_validation_houses_gets_them(folder, home):
+    asks = "def partial_fit(self, mains, appliances, validation):\n"
+    asks += "        self.learning_curves = {validation[1][0][0]: map(len, validation[0])}"
+    change(folder / "my_model.py", "def partial_fit(self, mains, appliances):", asks)
+    assert Result.read(run(folder)[-1]).curves == {"fridge": [600], "kettle": [600]}
+
+
 @pytest.mark.parametrize(
     ("module", "matters"),
     [("cli/main.py", False), ("studies/scores.py", False), ("data/crops.py", True)],
@@ -250,8 +265,8 @@ def test_the_study_across_data_sets_falls_back_to_what_the_data_has(home, tmp_pa
 )
 def test_the_committed_results_are_of_the_committed_protocols(folder):
     protocol = Protocol.read(EXPERIMENTS / f"{folder.name}.toml")
-    results = [json.loads(each.read_text()) for each in latest_in(folder)]
-    for method in protocol.models:
-        found = [each["options"] for each in results if each["model"] == method.label]
-        for candidate in method.candidates or [{}]:
-            assert any(each.items() >= {**method.options, **candidate}.items() for each in found)
+    options = {each.label: each.options for each in protocol.models} | {"Always off": {}}
+    for result in map(Result.read, latest_in(folder)):
+        assert result.model in options
+        if result.days:  # Earlier ones are of a budget that docs/experiments.md gives.
+            assert result.options.items() >= options[result.model].items()

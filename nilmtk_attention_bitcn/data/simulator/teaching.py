@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.random import Generator
 
-from nilmtk_attention_bitcn.appliances import Name, appliance_type
+from nilmtk_attention_bitcn.appliances import SYNONYMS, Name, appliance_type
 from nilmtk_attention_bitcn.data.profiles import Profile, typical_run
 from nilmtk_attention_bitcn.data.series import Stretch, Watts
 from nilmtk_attention_bitcn.data.simulator.homes import DAY, draw_loads, metered, used
@@ -21,11 +21,10 @@ ALIKE = np.log([1.3, 2.2])
 STANDING_IN = ("tumble dryer", "water heater", "oven", "electric shower", "heat pump")
 """Large loads that share a plug or a circuit with another appliance, and so get its name."""
 
-_SYNONYMS = {
-    **dict.fromkeys(["fridge freezer", "freezer", "refrigerator"], "fridge"),
-    **dict.fromkeys(["washer", "washer dryer", "clothes washer"], "washing machine"),
+_KIND_NAMES = SYNONYMS | {
+    "refrigerator": "fridge",
+    **dict.fromkeys(["washer", "clothes washer"], "washing machine"),
     **dict.fromkeys(["dryer", "clothes dryer"], "tumble dryer"),
-    "dishwasher": "dish washer",
     "electric oven": "oven",
     "electric vehicle": "car charger",
 }
@@ -104,7 +103,7 @@ class MadeUpHomes:
 
 def _kind_named(name: Name) -> str:
     spelling = appliance_type(name).lower().replace("_", " ").strip()
-    return _SYNONYMS.get(spelling, spelling)
+    return _KIND_NAMES.get(spelling, spelling)
 
 
 def _signature(pieces: Sequence[Watts], threshold: float, period: float) -> Floats | None:

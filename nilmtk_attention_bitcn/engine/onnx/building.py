@@ -9,7 +9,7 @@ import numpy as np
 from nilmtk_attention_bitcn.data.series import Watts
 from nilmtk_attention_bitcn.engine.keras_model import KerasModel
 from nilmtk_attention_bitcn.engine.onnx.graph import Graph, ShortGraph, Symbol
-from nilmtk_attention_bitcn.engine.onnx.lowering import lowered, lowered_layer
+from nilmtk_attention_bitcn.engine.onnx.lowering import lowered
 from nilmtk_attention_bitcn.engine.onnx.runtime import OnnxRuntime
 from nilmtk_attention_bitcn.engine.tiling import Runtime, with_context
 from nilmtk_attention_bitcn.errors import InputError
@@ -23,10 +23,8 @@ class NoOnnxForm(InputError):
 def checked_runtime(model: KerasModel) -> OnnxRuntime:
     """With graphs that have given what Keras gives, on a made-up mains."""
     spec, kept = model.spec, 1 if model.spec.slides else model.spec.whole_blocks(64)
-    builders = [
-        Graph(spec.padded),
-        *([ShortGraph(spec.padded, spec.varying)] if spec.varying else []),
-    ]
+    builders = [Graph(spec.padded)]
+    builders += [ShortGraph(spec.padded, spec.varying)] if spec.varying else []
     try:
         graphs = [each.serialized(answer_in_graph(model, each.mains())) for each in builders]
         runtime, mains = OnnxRuntime(spec, graphs), probe(kept)
@@ -46,8 +44,10 @@ def checked_runtime(model: KerasModel) -> OnnxRuntime:
 def answer_in_graph(model: KerasModel, mains: Symbol) -> dict[str, Symbol]:
     """The model's outputs, for the samples that have their whole context."""
 
-    def trunk(x: Symbol) -> Symbol:
-        return lowered_layer(model.dense, lowered(model.trunk, x))
+    def trunk(x: Symbol) -> list[Symbol]:
+        kernel, (bias,) = map(keras.ops.convert_to_numpy, model.readout())
+        units = graph.convolve(lowered(model.trunk, x), kernel, bias)
+        return graph.split(units, model.head.units, axis=-1)
 
     graph = mains.graph
     answer = model.head.answer(graph, mains, trunk, list(model.constants.numpy().T))

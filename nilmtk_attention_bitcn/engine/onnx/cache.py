@@ -8,15 +8,13 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
-from nilmtk_attention_bitcn.files import write
+from nilmtk_attention_bitcn.files import cache_folder, write
 
 
 def cache_file(digest: str) -> Path:
     """Named by the model and by the code that builds graphs, so a change in either is a miss."""
     name = hashlib.sha256(digest.encode() + _builders()).hexdigest()[:32]
-    return user_cache_path("nilmtk-attention-bitcn") / f"{name}.zip"
+    return cache_folder() / f"{name}.zip"
 
 
 def read_graphs(file: Path, digest: str) -> list[bytes]:
@@ -32,7 +30,6 @@ def write_graphs(file: Path, digest: str, graphs: Sequence[bytes]) -> None:
         for number, graph in enumerate(graphs):
             archive.writestr(zipfile.ZipInfo(f"{digest}-{number}.onnx"), graph)
     with suppress(OSError):  # It is only for speed.
-        file.parent.mkdir(0o700, parents=True, exist_ok=True)  # The graphs hold the weights.
         write(file, content.getvalue())
 
 

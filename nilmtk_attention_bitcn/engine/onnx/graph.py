@@ -33,6 +33,8 @@ class Symbol:
     channels: int
     trimmed: int = 0
     """Samples cut off each end, of those that saw padding. What it is combined with follows."""
+    step: int = 1
+    """How many samples each of its time steps stands for."""
     parts: tuple["Symbol", ...] = ()
     """The symbols whose channels it joins, if it does."""
 
@@ -79,7 +81,7 @@ class Graph:
         return self.node("Unsqueeze", by_channel, [0])
 
     def trimmed_to(self, x: Symbol, trimmed: int) -> Symbol:
-        more = trimmed - x.trimmed
+        more = (trimmed - x.trimmed) // x.step
         return replace(x[:, more:-more], trimmed=trimmed) if more > 0 else x
 
     def serialized(
@@ -118,7 +120,8 @@ class Graph:
         ]
         name = f"{kind}{len(self._nodes)}"
         self._nodes.append(helper.make_node(kind, names, [name], **attributes))
-        return Symbol(self, name, channels or max(each.channels for each in symbols), trimmed)
+        channels = channels or max(each.channels for each in symbols)
+        return Symbol(self, name, channels, trimmed, symbols[0].step)
 
     def each(self, kind: str, *operands: Any) -> Symbol:
         """An operation on each element. A constant is one number, or one for each channel."""
@@ -133,7 +136,7 @@ class Graph:
     ) -> Symbol:
         """With zeros beyond the ends. `kernel` has a row for each tap and channel."""
         if len(taps) == 1 and x.parts and min(part.channels for part in x.parts) > 1:
-            # A product for each part paddeds copying them all together.
+            # A product for each part saves copying them all together.
             kernels = np.split(kernel, np.cumsum([part.channels for part in x.parts])[:-1])
             first, *others = map(self.convolve, x.parts, kernels, [bias] + [None] * len(kernels))
             return sum(others, first)
@@ -197,11 +200,11 @@ class ShortGraph(Graph):
     ) -> Symbol:
         if len(taps) == 1:
             return super().convolve(x, kernel, bias)
-        widened = self._widened(x, x.trimmed + max(map(abs, taps)), taps)
+        widened = self._widened(x, x.trimmed + x.step * max(map(abs, taps)), taps)
         return self.convolve_valid(widened, kernel, bias, taps.step)
 
     def _widened(self, x: Symbol, trimmed: int, taps: range) -> Symbol:
-        more = self._beyond(trimmed) - self._beyond(x.trimmed)
+        more = (self._beyond(trimmed) - self._beyond(x.trimmed)) // x.step
         if any(pads := [more - min(taps), more + max(taps)]):  # Negative ones crop.
             x = self.node("Pad", x, [0, 0, 0, pads[0], 0, 0, 0, pads[1]], mode="edge")
         return replace(x, trimmed=trimmed)

@@ -1,6 +1,7 @@
 """A Keras model's layers as ONNX operations, for prediction and for export."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import keras
@@ -53,11 +54,10 @@ def _batch_norm(graph: Graph, layer: Any, x: Symbol) -> Symbol:
 
 def _attention(graph: Graph, layer: Any, levels: list[Symbol]) -> Symbol:
     heads, size = layer.heads, layer.head_size
-    query, key, value = layer.get_weights()
-    kernels = np.concatenate([query / size**0.5, key, value], axis=1)
+    kernels = keras.ops.convert_to_numpy(layer.projection())
     projected = [graph.trimmed_to(graph.convolve(x, kernels), graph.padded) for x in levels]
     parts = graph.split(graph.concatenate(projected, axis=0), 3 * size, axis=-1)
-    mixed = attend(graph, len(levels), parts[:size], parts[size:-size], parts[-size:])
+    mixed = attend(graph, len(levels), parts)
     channels = len(levels) * heads * size
     stacked = graph.concatenate(mixed, axis=0)
     return graph.node("Reshape", stacked, [1, channels, 0, 0], channels=channels)
@@ -77,7 +77,8 @@ def _regroup(graph: Graph, layer: Any, x: Symbol) -> Symbol:
     by_time = graph.node(
         "Reshape", graph.node("Transpose", x, perm=[0, 2, 3, 1]), [0, 0, -1, layer.channels]
     )
-    return graph.node("Transpose", by_time, perm=[0, 3, 1, 2], channels=layer.channels)
+    y = graph.node("Transpose", by_time, perm=[0, 3, 1, 2], channels=layer.channels)
+    return replace(y, step=x.step * layer.channels // x.channels)
 
 
 def _swap_batch(graph: Graph, x: Symbol) -> Symbol:

@@ -17,13 +17,12 @@ onnxruntime.disable_telemetry_events()  # For Windows, and if it was loaded befo
 class OnnxRuntime:
     """A `Runtime` of a graph for any tile and, where there is one, a second for short stretches."""
 
-    tile = 8192
-
     def __init__(self, spec: ModelSpec, graphs: Sequence[bytes], is_short: bool = False) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # A tile for each core beats all cores on each tile.
         options.log_severity_level = 4
         self.spec, self.graphs, self.threads = spec, graphs, usable_cores()
+        self.tile = 8192 * min(spec.network.block, 4)  # So that a layer's output fits the cache.
         self.context = spec.inputs.past + (spec.varying or 0) if is_short else spec.field.past
         self._session = onnxruntime.InferenceSession(graphs[0], options, ["CPUExecutionProvider"])
 
