@@ -32,23 +32,22 @@ $(BIN)/python:
 	done; \
 	echo "Python 3.11 was not found. Install it, or run: make PYTHON=/path/to/python3.11" >&2; exit 1
 
-# From redd.h5, ukdale.h5 and refit.h5. Most budgets are cut to fit two cores; see docs/experiments.md.
+# From redd.h5, ukdale.h5 and refit.h5. In full this takes days: see docs/experiments.md.
 RESULTS = experiments/results
-STUDY = $(BIN)/attention-bitcn experiment experiments/$(1).toml --data $(2).h5 --out $(RESULTS)/$(1)
-PAPER_BUDGET = --seeds 0 --set n_epochs=1
-REPORTED = default-redd-60s default-redd default-ukdale default-refit peers-ukdale peers-redd ablation redd-full-budget redd ukdale
+STUDY = $(BIN)/attention-bitcn experiment experiments/$(1).toml --out $(RESULTS)/$(1)
+SHORT_BUDGET = --seeds 0 --set n_epochs=1
+REPORTED = peers-redd peers-ukdale ablation default-refit across peers-redd-undertrained peers-ukdale-undertrained redd-full-budget ukdale-full-budget redd ukdale
 
 results: $(VENV)/installed
-	$(call STUDY,default-redd-60s,redd)
-	$(call STUDY,default-redd,redd)
-	$(call STUDY,default-ukdale,ukdale)
-	$(call STUDY,default-refit,refit)
-	$(call STUDY,peers-ukdale,ukdale)
-	$(call STUDY,peers-redd,redd)
-	$(call STUDY,ablation,redd) --set n_epochs=4
-	$(call STUDY,redd-full-budget,redd)
-	$(call STUDY,redd,redd) $(PAPER_BUDGET) --set steps_per_epoch=250
-	$(call STUDY,ukdale,ukdale) $(PAPER_BUDGET) --set steps_per_epoch=75
+	$(call STUDY,peers-redd) --data redd.h5
+	$(call STUDY,peers-ukdale) --data ukdale.h5
+	$(call STUDY,ablation) --data redd.h5
+	$(call STUDY,default-refit) --data refit.h5
+	$(call STUDY,across) --data ukdale=ukdale.h5 --data redd=redd.h5
+	$(call STUDY,redd-full-budget) --data redd.h5
+	$(call STUDY,ukdale-full-budget) --data ukdale.h5
+	$(call STUDY,redd) --data redd.h5 $(SHORT_BUDGET) --set steps_per_epoch=250
+	$(call STUDY,ukdale) --data ukdale.h5 $(SHORT_BUDGET) --set steps_per_epoch=75
 	$(MAKE) report
 
 .PHONY: report
