@@ -51,10 +51,16 @@ def despite_damage(model: keras.Model, step: Callable[[], T]) -> T:
     try:
         return step()
     except Exception as error:
-        folder = keep_compilations()
-        if not (folder and type(error).__module__.startswith("tensorflow")):
+        if not ((folder := keep_compilations()) and _may_be_damage(error)):
             raise
     for file in folder.iterdir():
         file.unlink(missing_ok=True)
     model.train_function = model.predict_function = None  # These remember that they failed.
     return step()
+
+
+def _may_be_damage(error: Exception) -> bool:
+    """A damaged file gives several kinds of error, but running out of memory is not one."""
+    errors = sys.modules["tensorflow"].errors
+    is_memory = isinstance(error, errors.ResourceExhaustedError)
+    return isinstance(error, errors.OpError) and not is_memory

@@ -3,9 +3,12 @@
 import os
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import keras
 import pytest
+
+from nilmtk_attention_bitcn.engine import compilations
 
 pytestmark = pytest.mark.skipif(keras.backend.backend() != "tensorflow", reason="TensorFlow's")
 
@@ -41,3 +44,14 @@ def test_a_compiled_step_is_used_again_and_no_cache_can_stop_training(tmp_path):
     assert fit(cache).stdout == first.stdout
     (tmp_path / "a file").touch()
     assert fit(tmp_path / "a file").stdout == first.stdout
+
+
+def test_running_out_of_memory_is_raised_at_once_and_costs_no_compiled_step(tmp_path, monkeypatch):
+    errors = pytest.importorskip("tensorflow").errors
+    monkeypatch.setattr(compilations, "keep_compilations", lambda: tmp_path)
+    (kept := tmp_path / "step.pb").touch()
+    step = Mock(side_effect=errors.ResourceExhaustedError(None, None, "out of memory"))
+    with pytest.raises(errors.ResourceExhaustedError):
+        compilations.despite_damage(keras.Model(), step)
+    assert step.call_count == 1
+    assert kept.exists()
