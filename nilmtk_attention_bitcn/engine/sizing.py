@@ -53,12 +53,7 @@ def plan(network: Network, options: Options, period: float, longest: int = 0) ->
         spec = _looking_ahead(spec, options.lookahead)
     if not (options.windowed or options.dilations):
         spec = _in_patches(spec)
-    left = [int(LONGEST_RUN_REACH / period) if recipe.whole_runs else 0]
-    if options.sequence_length:
-        left.append((options.sequence_length - spec.context) // 2)
-    if options.lookahead is not None:
-        left.append(int(options.lookahead // period) - spec.field.future)
-    return replace(spec, most_run_reach=min(left))
+    return replace(spec, most_run_reach=_most_run_reach(spec, options))
 
 
 def recipe_for(network: Network, options: Options) -> Recipe:
@@ -80,6 +75,16 @@ def _in_patches(spec: ModelSpec) -> ModelSpec:
     network, recipe = spec.network.in_patches(spec.recipe.patch), spec.recipe
     rate = recipe.learning_rate / math.sqrt(network.block / spec.network.block)
     return replace(spec, network=network, recipe=replace(recipe, learning_rate=rate))
+
+
+def _most_run_reach(spec: ModelSpec, options: Options) -> int:
+    """Telling a blip from a run may use only the context that the options leave to spare."""
+    limits = [int(LONGEST_RUN_REACH / spec.period) if spec.recipe.whole_runs else 0]
+    if options.sequence_length:
+        limits.append((options.sequence_length - spec.context) // 2)
+    if options.lookahead is not None:
+        limits.append(int(options.lookahead // spec.period) - spec.field.future)
+    return min(limits)
 
 
 def _looking_ahead(spec: ModelSpec, seconds: float) -> ModelSpec:

@@ -6,7 +6,7 @@ from nilmtk_attention_bitcn.appliances import Name
 from nilmtk_attention_bitcn.config import Positive, ZScore
 from nilmtk_attention_bitcn.data.footprints import Footprint
 from nilmtk_attention_bitcn.data.profiles import Profile
-from nilmtk_attention_bitcn.networks.base import Network, ReceptiveField, ResidualBlocks
+from nilmtk_attention_bitcn.networks.base import Network, ReceptiveField
 from nilmtk_attention_bitcn.recipes import Recipe
 
 
@@ -67,11 +67,10 @@ class ModelSpec:
     @property
     def varying(self) -> int | None:
         """How far past a stretch's ends the features vary, where `ShortGraph` gains from that."""
-        network = self.network
-        if self.window or not (network.block == 1 or isinstance(network, ResidualBlocks)):
-            return None  # What is unfolded from blocks repeats out there, and is not constant.
+        if self.window or not self.network.settles:
+            return None
         steady = max(0, self.inputs.past - self.inputs.future - 1)
-        samples = self.whole_blocks(steady + network.block)
+        samples = self.whole_blocks(steady + self.network.block)
         return samples if samples < self.padded else None
 
     @property

@@ -62,6 +62,14 @@ class Network(ABC):
         return self.block - 1 + self.reach
 
     @property
+    def settles(self) -> bool:
+        """Whether each layer that mixes time steps is constant where the mains is.
+
+        What has been unfolded from blocks is not: it repeats.
+        """
+        return self.block == 1
+
+    @property
     def name(self) -> str:
         return type(self).__name__
 
@@ -106,6 +114,8 @@ class ResidualBlocks(Network):
     dilations: tuple[int, ...]
     kernel_size: int
     max_future: int | None
+
+    settles = True  # Patches are unfolded only after the last convolution.
 
     @property
     def taps(self) -> list[range]:

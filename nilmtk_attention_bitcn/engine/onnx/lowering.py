@@ -20,11 +20,11 @@ def lowered(trunk: keras.Model, x: Symbol) -> Symbol:
     symbols = {id(trunk.inputs[0]): x}
     for layer in trunk.operations[1:]:
         inputs = keras.tree.map_structure(lambda each: symbols[id(each)], layer.input)
-        symbols[id(layer.output)] = lowered_layer(layer, inputs)
+        symbols[id(layer.output)] = _lowered_layer(layer, inputs)
     return symbols[id(trunk.outputs[0])]
 
 
-def lowered_layer(layer: Any, inputs: Any) -> Symbol:
+def _lowered_layer(layer: Any, inputs: Any) -> Symbol:
     if (kind := type(layer).__name__) not in _LOWERINGS:
         raise NotImplementedError(f"the layer {kind} has no ONNX form")
     graph = keras.tree.flatten(inputs)[0].graph
