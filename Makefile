@@ -35,19 +35,17 @@ $(BIN)/python:
 # From redd.h5, ukdale.h5 and refit.h5. In full this takes days: see docs/experiments.md.
 RESULTS = experiments/results
 STUDY = $(BIN)/attention-bitcn experiment experiments/$(1).toml --out $(RESULTS)/$(1)
-SHORT_BUDGET = --seeds 0 --set n_epochs=1
-REPORTED = peers-redd peers-ukdale ablation default-refit across peers-redd-undertrained peers-ukdale-undertrained redd-full-budget ukdale-full-budget redd ukdale
+REPORTED = peers-redd leave-one-out-redd peers-ukdale ablation default-refit across redd-full-budget ukdale-full-budget peers-redd-undertrained
 
 results: $(VENV)/installed
 	$(call STUDY,peers-redd) --data redd.h5
+	$(call STUDY,leave-one-out-redd) --data redd.h5
 	$(call STUDY,peers-ukdale) --data ukdale.h5
 	$(call STUDY,ablation) --data redd.h5
 	$(call STUDY,default-refit) --data refit.h5
 	$(call STUDY,across) --data ukdale=ukdale.h5 --data redd=redd.h5
 	$(call STUDY,redd-full-budget) --data redd.h5
 	$(call STUDY,ukdale-full-budget) --data ukdale.h5
-	$(call STUDY,redd) --data redd.h5 $(SHORT_BUDGET) --set steps_per_epoch=250
-	$(call STUDY,ukdale) --data ukdale.h5 $(SHORT_BUDGET) --set steps_per_epoch=75
 	$(MAKE) report
 
 .PHONY: report

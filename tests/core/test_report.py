@@ -175,6 +175,22 @@ def test_results_on_other_data_are_not_mixed(tmp_path):
 
 
 @pytest.mark.usefixtures("report")
+def test_a_note_that_every_study_has_is_said_once_and_the_others_stay_with_theirs(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(Picture, "drawn", lambda *_: b"")
+    notes = {"A": ["Of all.", "Of two."], "B": ["Of all."], "C": ["Of two.", "Of all."]}
+    studies = [files(tmp_path / n, {"Ours": [1]}, title=n, notes=notes[n]) for n in notes]
+    (page,) = write_report(studies, tmp_path / "report.md")
+    sections = page.read_text(encoding="utf-8").split("\n## ")
+    assert [re.findall(r"Of \w+\.", each) for each in sections] == [
+        ["Of all."],
+        ["Of two."],
+        [],
+        ["Of two."],
+    ]
+
+
 def test_the_docs_pages_are_what_the_committed_results_give(tmp_path):
     def pages(folder):
         """Without the pictures, as some need estimates that are not committed."""

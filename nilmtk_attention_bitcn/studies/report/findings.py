@@ -1,6 +1,6 @@
 """How a study was made, in words: its data, its training and its departures from the paper's."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from nilmtk_attention_bitcn.studies import paper
@@ -19,10 +19,9 @@ def setting(scores: Scores) -> Iterator[str]:
     else:
         split = f"Trained on {trained or 'nothing'} and tested on {tested}"
     houses = [house for each in roles.values() for house in each]
-    copied = any(each["from_tables"] for each in houses)
-    yield f"{split}, at {study['sample_rate']} s." + (
-        " The data is a processed copy, not like for like with published figures." if copied else ""
-    )
+    yield f"{split}, at {study['sample_rate']} s."
+    if any(each["from_tables"] for each in houses):
+        yield "The data is a processed copy, not like for like with published figures."
     if averaged := study["averaged"]:
         yield f"Means are over: {', '.join(averaged)}."
     if doubted := study["on_off_only"]:
@@ -33,12 +32,18 @@ def setting(scores: Scores) -> Iterator[str]:
         for name, others in house.get("shared", {}).items()
     )
     if helped := [m for m, (r, *_) in scores.chosen.items() if r.training.get("simulated_homes")]:
-        yield f"Trained on made-up homes as well: {', '.join(helped)}. No other model was."
+        yield f"Also trained on made-up homes: {', '.join(helped)}."
     if waiting := {each.model for each in scores.results.values()} - {*scores.chosen}:
         yield f"Not yet tested in every house, and so left out: {', '.join(sorted(waiting))}."
     if scores.printed and is_early(scores):
         yield "Training stopped far short of the paper's, so this says little of its claims."
     yield from study["notes"]
+
+
+def common_setting(studies: Sequence[Scores]) -> list[str]:
+    """The lines that are true of every one of several studies, and so need saying only once."""
+    first, *others = ([*setting(each)] for each in studies)
+    return [line for line in first if others and all(line in each for each in others)]
 
 
 def training(scores: Scores) -> str:

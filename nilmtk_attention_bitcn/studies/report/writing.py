@@ -53,12 +53,13 @@ def write_report(studies: Sequence[Sequence[Path]], out: PathName) -> list[Path]
         raise InputError(f"A report's name ends in one of {FORMATS}, or in nothing for all four.")
     paths = [out] if out.suffix else [out.with_suffix(suffix) for suffix in FORMATS]
     stem = "-".join(words(out.stem)) or "report"
-    parts = [*_filed([verdicts.winners(gathered)], stem, "all"), Points(KEY)]
+    common = findings.common_setting(gathered)
+    parts = [*_filed([verdicts.winners(gathered)], stem, "all"), Points([*common, *KEY])]
     names = ["-".join(words(each.files[0].resolve().parent.name)) for each in gathered]
     for number, (scores, name) in enumerate(zip(gathered, names, strict=True), start=1):
         name = name if name and names.count(name) == 1 else f"study{number}"
         details = [*_filed(_details(scores), stem, name)]
-        parts += _filed(_summary(scores), stem, name)
+        parts += _filed(_summary(scores, common), stem, name)
         parts.append(Appendix(f"{stem}-tables/{name}", scores.study["title"], details))
     for path in paths:
         for file, content in files_of(parts, suffix := path.suffix.lower()):
@@ -77,9 +78,10 @@ def _filed(parts: Iterable[Part], report: str, study: str) -> Iterator[Part]:
             yield replace(part, path=f"{report}-{folder}/{'-'.join([study, *words(part.path)])}")
 
 
-def _summary(scores: Scores) -> Iterator[Part]:
+def _summary(scores: Scores, said: Sequence[str]) -> Iterator[Part]:
     yield Heading(scores.study["title"], 2)
-    yield Points(list(findings.setting(scores)))
+    if lines := [line for line in findings.setting(scores) if line not in said]:
+        yield Points(lines)
     yield tables.standings(scores)
     if len(scores.houses) > 1:
         yield from (tables.by_house(scores, metric) for metric in scores.study["metrics"][:2])
