@@ -13,6 +13,7 @@ from scipy import stats
 from nilmtk_attention_bitcn import write_report
 from nilmtk_attention_bitcn.studies.days import scored
 from nilmtk_attention_bitcn.studies.paper import PRINTED
+from nilmtk_attention_bitcn.studies.report import findings
 from nilmtk_attention_bitcn.studies.report.document import Picture
 from nilmtk_attention_bitcn.studies.results import Result, latest_in
 from nilmtk_attention_bitcn.studies.scores import Scores
@@ -109,6 +110,14 @@ def test_the_report_opens_with_the_best_of_all_the_rows(report, errors, winner, 
     line = report(errors, paper=None, class_path="their.Model").splitlines()[6]
     assert line.startswith(f"| Study | **{winner}")
     assert verdict in line
+
+
+@pytest.mark.parametrize("passes", ["0.25", "21.42", "396"])
+def test_the_passes_are_written_out(tmp_path, passes):
+    (path,) = files(tmp_path, {"Attention-bitcn": [1]})
+    training = {"recipe": "paper", "passes": float(passes), "paper_passes": 20}
+    replace(Result.read(path), training=training).write(path)
+    assert findings.training(Scores([path])) == f"the paper's recipe, {passes} passes (it has 20)"
 
 
 def test_days_are_paired_in_one_house_and_houses_among_several(tmp_path):

@@ -52,7 +52,7 @@ def training(scores: Scores) -> str:
     if "recipe" not in facts:
         return "-"
     if facts["recipe"] == "paper":
-        return f"the paper's recipe, {facts['passes']:.2g} passes (it has {facts['paper_passes']})"
+        return f"the paper's recipe, {facts['passes']:g} passes (it has {facts['paper_passes']})"
     recipe = f"the {facts['recipe']} recipe"
     if "simulated_homes" not in facts:
         recipe += " of releases 0.2 and 0.3"
