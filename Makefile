@@ -35,7 +35,7 @@ $(BIN)/python:
 # From redd.h5, ukdale.h5 and refit.h5. In full this takes days: see docs/experiments.md.
 RESULTS = experiments/results
 STUDY = $(BIN)/attention-bitcn experiment experiments/$(1).toml --out $(RESULTS)/$(1)
-REPORTED = peers-redd leave-one-out-redd peers-ukdale ablation default-refit across redd-full-budget ukdale-full-budget peers-redd-undertrained
+REPORTED = peers-redd leave-one-out-redd peers-ukdale ablation default-refit across redd-full-budget ukdale-full-budget
 
 results: $(VENV)/installed
 	$(call STUDY,peers-redd) --data redd.h5

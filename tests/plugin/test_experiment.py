@@ -264,9 +264,8 @@ def test_the_study_across_data_sets_falls_back_to_what_the_data_has(home, tmp_pa
     "folder", sorted(EXPERIMENTS.glob("results/*")), ids=lambda each: each.name
 )
 def test_the_committed_results_are_of_the_committed_protocols(folder):
-    protocol = Protocol.read(EXPERIMENTS / f"{folder.name.removesuffix('-undertrained')}.toml")
+    protocol = Protocol.read(EXPERIMENTS / f"{folder.name}.toml")
     options = {each.label: each.options for each in protocol.models} | {"Always off": {}}
     for result in map(Result.read, latest_in(folder)):
         assert result.model in options
-        if not folder.name.endswith("-undertrained"):
-            assert result.options.items() >= options[result.model].items()
+        assert result.options.items() >= options[result.model].items()
