@@ -8,6 +8,7 @@ of windows, and then it is scored on rows that it never trains on. The best roun
 import itertools
 import time
 from copy import deepcopy
+from functools import cache
 
 import nilmtk_contrib.torch
 import numpy as np
@@ -58,6 +59,8 @@ class Contrib(Disaggregator):
         torch.manual_seed(self.options["seed"])
         rng = np.random.default_rng(self.options["seed"])
         model = self.models[name] = getattr(nilmtk_contrib.torch, self.MODEL_NAME)(self.options)
+        if hasattr(model, "create_exogene_features"):  # NILMFormer's are the same in every round.
+            model.create_exogene_features = cache(model.create_exogene_features)
         watts = np.concatenate([mains for mains, _ in houses])
         # Its default scaling, 1,800 ± 600 W, is far from these houses'.
         model.mains_mean, model.mains_std = float(watts.mean()), float(watts.std())

@@ -15,6 +15,7 @@ from nilmtk_attention_bitcn.engine.compilations import despite_damage
 from nilmtk_attention_bitcn.engine.heads import HEADS, Answer
 from nilmtk_attention_bitcn.engine.saving import Weights, with_stable_names
 from nilmtk_attention_bitcn.engine.spec import ModelSpec
+from nilmtk_attention_bitcn.engine.tiling import most_at_once
 from nilmtk_attention_bitcn.errors import InputError
 from nilmtk_attention_bitcn.networks.base import Tensor
 from nilmtk_attention_bitcn.networks.floors import trim
@@ -69,14 +70,17 @@ class KerasModel(keras.Model):
         return sum(self.losses, ops.sum(errors * weights) / ops.maximum(ops.sum(weights), 1))
 
     def run(self, tiles: Watts, *outputs: str) -> Watts:
-        """As a `Runtime`. Each new shape is compiled, so tiles are lengthened to one of a few."""
-        spec, kept = self.spec, tiles.shape[1] - 2 * self.context
-        longer = spec.whole_blocks(8 ** max(4, math.ceil(math.log2(kept) / 3)))
-        tiles = np.pad(tiles, ((0, 0), (0, 0 if spec.slides else longer - kept)), "edge")
+        """As a `Runtime`. Each new shape is compiled, so tiles are padded to one of a few."""
+        spec, count, kept = self.spec, len(tiles), tiles.shape[1] - 2 * self.context
+        if spec.slides:
+            more, longer = max(count, min(_power_of_eight(count), most_at_once(self))), kept
+        else:
+            more, longer = count, spec.whole_blocks(max(4096, _power_of_eight(kept)))
+        tiles = np.pad(tiles, ((0, more - count), (0, longer - kept)), "edge")
         with keras.device(self.device):
             answer = despite_damage(self, lambda: self.predict_on_batch(tiles[..., None]))
         chosen = np.concatenate([answer[name] for name in outputs or ["watts"]], -1)
-        return trim(chosen, spec.padded)[:, :kept]
+        return trim(chosen, spec.padded)[:count, :kept]
 
     def learned(self) -> Weights:
         """A copy of every weight, those of nested layers too."""
@@ -100,6 +104,10 @@ class KerasModel(keras.Model):
         return with_stable_names(
             (f"{each.name}.{v.name}", v) for each in layers for v in each.weights
         )
+
+
+def _power_of_eight(least: int) -> int:
+    return 8 ** math.ceil(math.log2(least) / 3)
 
 
 @contextmanager

@@ -11,7 +11,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 from nilmtk_attention_bitcn.data.series import Stretch, Watts
 from nilmtk_attention_bitcn.engine.spec import ModelSpec
 
-WINDOWS_AT_ONCE = 32
 SHORT = 1024
 """Samples. A stretch that is no longer is mostly context."""
 GRAIN = 16
@@ -25,7 +24,7 @@ class Runtime(Protocol):
     context: int
     """Samples on each side of a tile that it must be given, and does not estimate."""
     tile: int
-    """The most samples that a call should estimate."""
+    """About how many samples a call should take in."""
     threads: int
     """How many calls are worth making at once."""
 
@@ -99,9 +98,13 @@ def with_context(mains: Watts, first: int, length: int, context: int) -> Watts:
 
 def _tiles(runtime: Runtime, length: int) -> Iterator[tuple[int, int]]:
     """Of equal size, as a short last one would be nearly all context."""
-    most = WINDOWS_AT_ONCE if runtime.spec.slides else runtime.tile
-    size = runtime.spec.whole_blocks(-(-length // -(-length // most)))
+    size = runtime.spec.whole_blocks(-(-length // -(-length // most_at_once(runtime))))
     return ((first, first + size) for first in range(0, length, size))
+
+
+def most_at_once(runtime: Runtime) -> int:
+    """How many estimates a call should give. In the literal procedure each takes a whole window."""
+    return max(1, runtime.tile // runtime.spec.context) if runtime.spec.slides else runtime.tile
 
 
 def split_like(rows: Watts, stretches: Sequence[Stretch]) -> list[Watts]:

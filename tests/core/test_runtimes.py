@@ -60,6 +60,15 @@ def test_onnx_gives_what_keras_gives(model):
     close(deepcopy(model.runtime).run(mains), expected)
 
 
+def test_keras_compiles_few_shapes_for_the_windows_of_many_stretches(monkeypatch):
+    model = random_model(SMALL, **CASES["windowed"][1])
+    keras_model, shapes, pieces = model.on_keras(), set(), stretches(*range(1, 90, 7))
+    keras_model.tile, step = 20 * model.spec.context, keras_model.predict_on_batch
+    monkeypatch.setattr(keras_model, "predict_on_batch", lambda x: shapes.add(len(x)) or step(x))
+    close(predict(keras_model, pieces), predict(model.runtime, pieces))
+    assert shapes == {1, 8, 20}
+
+
 def test_short_stretches_together_get_what_each_gets_with_its_whole_context(model):
     pieces = stretches(1, 2, 15, 16, 17, 18, 90, 300)
     alone = [predict_part(model.runtime, each.mains, 0, len(each)) for each in pieces]
