@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder
-from importlib.metadata import distributions, packages_distributions, version
+from importlib.metadata import distribution, distributions, packages_distributions, version
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from types import FunctionType, ModuleType
@@ -113,9 +113,21 @@ def _origins(module: ModuleType | None) -> Iterator[str]:
 
 
 def _is_installed(top: str) -> bool:
+    """In the usual folder, or in another that pip was given. An editable install is not."""
     spec = _spec(top)
     places = [spec.origin or "", *(spec.submodule_search_locations or [])] if spec else []
-    return any({"site-packages", "dist-packages"} & {*Path(each).parts} for each in places)
+    return any(
+        {"site-packages", "dist-packages"} & {*each.parts} or each in _copied_by_pip(top)
+        for each in map(Path, places)
+    )
+
+
+@cache
+def _copied_by_pip(top: str) -> set[Path]:
+    """Only an installer writes a RECORD. Without one, `files` lists a project's own sources."""
+    owners = map(distribution, _distributions().get(top, []))
+    files = (file for each in owners if each.read_text("RECORD") for file in each.files or [])
+    return {Path(file.locate()) for file in files}
 
 
 def _spec(name: str) -> ModuleSpec | None:

@@ -169,6 +169,26 @@ def test_our_models_depend_on_the_code_that_they_run(monkeypatch, module, matter
     assert (provenance.setup_checksum(AttentionBiTCN, {}) != before) == matters
 
 
+@pytest.mark.parametrize(
+    ("info", "listing", "listed", "is_library"),
+    [
+        ("my_parts-1.dist-info", "RECORD", "my_parts.py,,", True),
+        ("my_parts-1.dist-info", "RECORD", "__editable__.my_parts.pth,,", False),
+        ("my_parts.egg-info", "SOURCES.txt", "my_parts.py", False),
+    ],
+)
+def test_a_library_goes_by_its_version_wherever_pip_put_it(
+    folder, monkeypatch, info, listing, listed, is_library
+):
+    (folder / info).mkdir()
+    (folder / info / listing).write_text(listed)
+    (folder / info / "METADATA").write_text("Name: my_parts\nVersion: 1")
+    monkeypatch.syspath_prepend(folder)
+    monkeypatch.setattr(provenance, "_distributions", lambda: {"my_parts": ["my_parts"]})
+    monkeypatch.setattr(provenance, "_copied_by_pip", provenance._copied_by_pip.__wrapped__)
+    assert (provenance._code("my_model")["my_parts"] == ["1"]) == is_library
+
+
 def test_a_new_threshold_scores_the_same_runs_again(folder, home, capsys):
     before = run(folder)
     change(folder / "tiny.toml", "[models]", "thresholds = { fridge = 5 }\n[models]")
